@@ -1,0 +1,4 @@
+library(testthat)
+library(foretide)
+
+test_check("foretide")
