@@ -1,0 +1,179 @@
+# A blueprint records how the training rows became a design matrix, so that later rows can be
+# treated alike. It is a list of:
+#   outcome    see parse_outcome()
+#   weights    the name of the weights column, if any
+#   columns    the columns that the right-hand side reads
+#   terms      the regressors, as a terms object without an environment
+#   variables  for each variable in `terms`: its `code` and, if it is a category, `levels` and
+#              `contrasts`
+#   extras     the code of each expression that the engine reads for itself
+
+#' Split a formula's right-hand side into ordinary regressors and an engine's own terms
+#'
+#' @param spec A specification.
+#' @return A list of `regressors`, an expression, and `extras`, a named list of expressions whose
+#'   values the engine gets in `panel$extras`.
+#' @noRd
+formula_parts <- function(spec) {
+  UseMethod("formula_parts")
+}
+
+#' @export
+formula_parts.default <- function(spec) {
+  right <- spec$formula[[3L]]
+  pooled <- intersect(c("|", "||", "s", "ar1", "ar"), term_functions(right))
+  if (length(pooled) > 0L) {
+    fail("formula", "{spec$title} models take no {.code {pooled}} terms.")
+  }
+  list(regressors = right, extras = list())
+}
+
+# The outermost function of each term.
+term_functions <- function(expr) {
+  if (is_call(expr, formula_operators)) {
+    unlist(lapply(expr[-1L], term_functions))
+  } else if (is_call_simple(expr, ns = FALSE)) {
+    call_name(expr)
+  }
+}
+
+expand_dot <- function(formula, columns) {
+  if ("." %in% all.vars(formula[[3L]])) {
+    every <- Reduce(function(a, b) call("+", a, b), syms(columns)) %||% 1
+    formula[[3L]] <- do.call(substitute, list(formula[[3L]], list(. = call("(", every))))
+  }
+  formula
+}
+
+# The part of a blueprint that needs only the names of the data's columns.
+draft_blueprint <- function(spec, available, weights) {
+  parts <- formula_parts(spec)
+  terms <- with_failure(
+    stats::terms(new_formula(NULL, parts$regressors, baseenv()), simplify = TRUE),
+    "formula", "Can't read the formula."
+  )
+  # Reading it again forgets the variables that `-` removed.
+  if ("-" %in% all.names(parts$regressors)) terms <- stats::terms(stats::formula(terms))
+  environment(terms) <- NULL
+  variables <- as.list(attr(terms, "variables"))[-1L]
+  names(variables) <- vapply(variables, deparse1, "")
+  columns <- lapply(c(variables, parts$extras), columns_read, available, spec$bindings)
+  list(
+    outcome = parse_outcome(spec$formula), weights = weights,
+    columns = unique(as.character(unlist(columns))), terms = terms,
+    variables = lapply(variables, function(code) list(code = code)), extras = parts$extras
+  )
+}
+
+columns_read <- function(expr, available, bindings) {
+  used <- all.vars(expr)
+  columns <- intersect(used, available)
+  if (length(columns) == 0L && !any(names(time_terms) %in% called_functions(expr))) {
+    # Reported as absent columns, since a vector from outside the data has no future values.
+    return(used)
+  }
+  columns
+}
+
+blueprint_code <- function(blueprint) {
+  c(lapply(blueprint$variables, `[[`, "code"), blueprint$extras)
+}
+
+train_blueprint <- function(blueprint, history, bindings) {
+  mask <- formula_mask(history, bindings)
+  check_terms_can_run(blueprint, history, mask)
+  train <- function(code, label) {
+    if (!is.call(code)) {
+      return(code)
+    }
+    code <- evaluating(pin_code(code, mask, blueprint$columns), label, code, mask)
+    check_rowwise(code, label, history, bindings, mask)
+    code
+  }
+  blueprint$variables <- Map(function(variable, label) {
+    code <- train(variable$code, label)
+    c(list(code = code), learn_categories(evaluate_term(code, label, mask), label))
+  }, blueprint$variables, names(blueprint$variables))
+  blueprint$extras <- Map(train, blueprint$extras, names(blueprint$extras))
+  blueprint
+}
+
+check_terms_can_run <- function(blueprint, history, mask) {
+  code <- blueprint_code(blueprint)
+  timed <- intersect(names(time_terms), unlist(lapply(code, called_functions)))
+  if (length(timed) > 0L && !has_index(history)) {
+    fail("no_index", "{.fn {timed}} need{?s/} a time: give {.fn fit} an {.arg index}.")
+  }
+  outcome <- blueprint$outcome$name
+  if (outcome %in% blueprint$columns && column_reach(blueprint, outcome, mask) < 1) {
+    fail("formula", c(
+      "The outcome, {.field {outcome}}, is also a regressor.",
+      i = "Remove it from the right-hand side, or use {.fn lag} for its earlier values."
+    ))
+  }
+}
+
+column_reach <- function(blueprint, column, mask) {
+  min(Inf, vapply(blueprint_code(blueprint), lag_reach, 0, column, mask))
+}
+
+# Writes into `code` what it learns from the rows as a whole: knots, centres, summaries.
+pin_code <- function(code, mask, columns) {
+  if (!is.call(code) || is_call(code, c("function", "~")) || !any(all.vars(code) %in% columns)) {
+    return(code)
+  }
+  value <- suppressWarnings(eval(code, mask))
+  if (NROW(value) != NROW(mask[[columns[[1L]]]])) {
+    return(value)
+  }
+  for (i in which(vapply(code, is.call, TRUE)[-1L]) + 1L) {
+    code[i] <- list(pin_code(code[[i]], mask, columns))
+  }
+  stats::makepredictcall(value, code)
+}
+
+# A term such as cumsum(x) or cut(x, 3) would mean something else on later rows. Such terms give
+# themselves away on a few rows taken out of order.
+check_rowwise <- function(code, label, history, bindings, mask) {
+  if ("lag" %in% called_functions(code)) {
+    return(invisible())
+  }
+  rows <- unique(ceiling(length(history$series) * c(0.9, 0.3, 0.6)))
+  together <- vec_slice(evaluate_term(code, label, mask), rows)
+  # An error here will also be an error, not a wrong answer, on later rows.
+  apart <- tryCatch(
+    suppressWarnings(eval(code, formula_mask(slice_history(history, rows), bindings))),
+    error = function(cause) together
+  )
+  if (!isTRUE(all.equal(as.vector(together), as.vector(apart)))) {
+    fail("formula", c(
+      "{.code {label}} depends on which other rows are present, or on their order.",
+      i = "Compute it as a column before fitting. For earlier values, use {.fn lag}."
+    ))
+  }
+}
+
+learn_categories <- function(value, label) {
+  if (is.logical(value) && !is.matrix(value)) {
+    value <- factor(logical(), c(FALSE, TRUE))
+  } else if (is.character(value) || is.factor(value)) {
+    check_not_text_numbers(value, label)
+    if (is.character(value) || any(tabulate(value, nlevels(value)) == 0L)) value <- factor(value)
+  } else {
+    return(list())
+  }
+  if (nlevels(value) > max_levels) {
+    fail("too_many_levels", c(
+      "{.field {label}} has {big_number(nlevels(value))} levels; the limit is {max_levels}.",
+      i = "If it identifies rows or series, take it out of the formula or make it the {.arg key}."
+    ))
+  }
+  # A single level contrasts with nothing: its column is zero, and is dropped as aliased.
+  single <- matrix(0, nlevels(value), 1L, dimnames = list(NULL, levels(value)[1L]))
+  list(
+    levels = levels(value),
+    contrasts = if (nlevels(value) > 1L) stats::contrasts(value) else single
+  )
+}
+
+max_levels <- 1000L

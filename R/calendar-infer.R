@@ -1,0 +1,131 @@
+#' Infer the calendar of a panel
+#'
+#' @param time A Date, POSIXct or double vector, rising within each series.
+#' @param series A sorted integer vector.
+#' @param name A string: the index column's name.
+#' @param rows An integer vector: each stamp's row in the user's data.
+#' @noRd
+infer_calendar <- function(time, series, name, rows) {
+  # The stamps that follow another of their series.
+  later <- which(diff(series) == 0L) + 1L
+  gaps_in <- function(place) place[later] - place[later - 1L]
+  unit <- infer_unit(time, gaps_in)
+  place <- position(time, unit)
+  gaps <- gaps_in(place)
+  calendar <- list(unit = unit, size = common_divisor(unique(gaps)), origin = min(place))
+  check_regular(calendar, gaps, name, rows[later])
+  if (inherits(time, "POSIXct")) {
+    calendar$zone <- attr(time, "tzone")
+    if (unit %in% c("day", "month")) {
+      calendar$time_of_day <- stats::median(clock_seconds(time) %% seconds_in_day)
+    }
+  }
+  calendar$period <- default_period(calendar)
+  add_series_to_calendar(calendar, time, series)
+}
+
+infer_unit <- function(time, gaps_in) {
+  if (is_bare_double(time)) {
+    return("number")
+  }
+  days <- local_days(time)
+  day_gaps <- gaps_in(days)
+  if (inherits(time, "POSIXct")) {
+    clock <- clock_seconds(time)
+    # Where midnight is skipped by daylight saving, that day's stamp is an hour late.
+    if (any(day_gaps == 0) || diff(range(clock %% seconds_in_day)) > 3600) {
+      size_in <- function(place) common_divisor(unique(gaps_in(place)))
+      on_clock <- all(gaps_in(clock) > 0) && size_in(clock) > size_in(as.double(time))
+      return(if (on_clock) "clock" else "second")
+    }
+  }
+  if (is_monthly(days, day_gaps, gaps_in)) "month" else "day"
+}
+
+# Months, unless a fixed number of days, such as four weeks, explains the stamps better.
+is_monthly <- function(days, day_gaps, gaps_in) {
+  if (length(day_gaps) == 0L || min(day_gaps) < 25 || any(gaps_in(month_of(days)) == 0)) {
+    return(FALSE)
+  }
+  common_divisor(unique(day_gaps)) < 25 ||
+    all(gaps_in(day_of_month(days)) == 0) || all(day_of_month(days + 1) == 1L)
+}
+
+month_of <- function(days) {
+  position(new_date(days), "month")
+}
+
+day_of_month <- function(days) {
+  by_unique(days, function(distinct) date_parts(distinct)$mday)
+}
+
+# Euclid's algorithm on many numbers at once, allowing for rounding in fractional ones.
+common_divisor <- function(x) {
+  if (length(x) == 0L) {
+    return(1)
+  }
+  size <- min(x)
+  tolerance <- size * 1e-6
+  repeat {
+    remainders <- abs(x - size * round(x / size))
+    inexact <- remainders > tolerance * pmax(1, x / min(x))
+    if (!any(inexact)) {
+      return(sum(x) / sum(round(x / size)))
+    }
+    size <- min(remainders[inexact])
+  }
+}
+
+# One stray stamp would otherwise turn weekly data into daily data that are mostly missing.
+check_regular <- function(calendar, gaps, name, rows) {
+  steps <- round(gaps / calendar$size)
+  if (sum(steps == 1) >= length(steps) / 2) {
+    return(invisible())
+  }
+  usual <- vec_count(steps, sort = "count")$key[[1]]
+  stray <- steps %% usual != 0
+  if (any(stray) && mean(stray) <= 0.2 || stats::median(steps) > 10) {
+    rows <- rows[if (mean(stray) <= 0.2) stray else steps == min(steps)]
+    calendar$size <- calendar$size * usual
+    fail("irregular", rows = rows, c(
+      "{.field {name}} does not move in regular steps.",
+      x = "The commonest step is {describe_step(calendar)}, but not at {name_rows(rows)}.",
+      i = "Correct those time stamps, or round all of them to the step that you want."
+    ))
+  }
+}
+
+default_period <- function(calendar) {
+  for (span in c("day", "week")) {
+    steps <- steps_in(calendar, span)
+    if (isTRUE(steps >= 2 && steps == round(steps))) {
+      return(steps)
+    }
+  }
+  steps <- steps_in(calendar, "year")
+  in_weeks <- calendar$unit == "day" && calendar$size %% 7 == 0
+  if (isTRUE(steps >= 2 && (in_weeks || steps == round(steps)))) round(steps) else 1
+}
+
+# Records where the grid of each series that the calendar has not yet met lies.
+add_series_to_calendar <- function(calendar, time, series) {
+  new <- series > length(calendar$shift)
+  if (!any(new)) {
+    return(calendar)
+  }
+  time <- time[new]
+  series <- series[new] - length(calendar$shift)
+  first <- vec_match(seq_len(max(series)), series)
+  steps <- (position(time[first], calendar$unit) - calendar$origin) / calendar$size
+  calendar$shift <- c(calendar$shift, round(steps - floor(steps + 1e-6), 12L) * calendar$size)
+  if (calendar$unit == "month") {
+    days <- local_days(time)
+    at_month_end <- group_max(day_of_month(days + 1), series) == 1
+    day <- ifelse(at_month_end, 31, group_max(day_of_month(days), series))
+    calendar$day <- c(calendar$day, day)
+  }
+  if (calendar$unit != "number") {
+    calendar$shift <- round(calendar$shift, 3L)
+  }
+  calendar
+}

@@ -1,0 +1,149 @@
+# A calendar maps time stamps to whole steps, and back. It is a list of:
+#   unit    "second" (elapsed), "clock" (seconds on the local clock), "day", "month" or "number"
+#   size    units in a step
+#   origin  the position, in units, of step 0
+#   shift   for each series, units from the shared grid to its own (weeks that end on other days)
+#   day     for each series in months, its day of the month; 31 stands for the last
+#   zone, time_of_day  where stamps are POSIXct: the time zone, and the seconds past midnight at
+#           which days and months are stamped
+#   period  steps in the season that the step suggests
+
+seconds_in_day <- 86400
+
+# A time stamp's place on the line of `unit`s.
+position <- function(time, unit) {
+  switch(unit,
+    second = ,
+    number = as.double(time),
+    clock = clock_seconds(time),
+    day = local_days(time),
+    month = by_unique(local_days(time), function(days) {
+      parts <- date_parts(days)
+      (parts$year - 70) * 12 + parts$mon
+    })
+  )
+}
+
+clock_seconds <- function(time) {
+  if (attr(time, "tzone") == "UTC") {
+    return(as.double(time))
+  }
+  by_unique(time, function(distinct) {
+    parts <- as.POSIXlt(distinct)
+    as.double(as.Date(parts)) * seconds_in_day + parts$hour * 3600 + parts$min * 60 + parts$sec
+  })
+}
+
+local_days <- function(time) {
+  if (inherits(time, "Date")) as.double(time) else clock_seconds(time) %/% seconds_in_day
+}
+
+# 0 is Sunday.
+local_weekday <- function(time) {
+  (local_days(time) + 4) %% 7
+}
+
+date_parts <- function(days) {
+  as.POSIXlt(new_date(days))
+}
+
+# `month` counts from January 1970.
+month_start <- function(month) {
+  by_unique(month, function(distinct) {
+    parts <- date_parts(numeric(length(distinct)))
+    parts$year <- 70L + as.integer(distinct %/% 12)
+    parts$mon <- as.integer(distinct %% 12)
+    as.Date(parts)
+  })
+}
+
+from_clock <- function(seconds, zone) {
+  by_unique(seconds, function(distinct) {
+    as_local <- function(x) as.POSIXct(format(new_datetime(x, "UTC"), "%F %T"), zone, "%F %T")
+    time <- as_local(distinct)
+    # A clock time that daylight saving skips happens an hour later.
+    skipped <- is.na(time) | clock_seconds(time) < floor(distinct)
+    time[skipped] <- as_local(distinct[skipped] + 3600)
+    time
+  })
+}
+
+time_at <- function(calendar, series, step) {
+  place <- calendar$origin + calendar$shift[series] + step * calendar$size
+  if (calendar$unit == "month") {
+    first <- as.double(month_start(place))
+    place <- pmin(first + calendar$day[series], as.double(month_start(place + 1))) - 1
+  }
+  switch(calendar$unit,
+    number = place,
+    second = new_datetime(place, calendar$zone),
+    clock = from_clock(place, calendar$zone),
+    if (is.null(calendar$zone)) {
+      new_date(place)
+    } else {
+      from_clock(place * seconds_in_day + calendar$time_of_day, calendar$zone)
+    }
+  )
+}
+
+# The step of each time stamp, or NA where it lies between steps.
+step_at <- function(calendar, series, time) {
+  place <- position(time, calendar$unit) - calendar$origin - calendar$shift[series]
+  step <- round(place / calendar$size)
+  between <- abs(place / calendar$size - step) > 1e-4
+  if (!is.null(calendar$time_of_day)) {
+    between <- between | abs(clock_seconds(time) %% seconds_in_day - calendar$time_of_day) > 3600
+  }
+  replace(step, between, NA)
+}
+
+# Reads the index of later rows as the same kind of time that the calendar was made from.
+conform_time <- function(calendar, x, name) {
+  time <- as_time(x, name, calendar$zone %||% "UTC")
+  is_date <- inherits(time, "Date")
+  within_day <- calendar$unit %in% c("second", "clock")
+  if (is_bare_double(time) != (calendar$unit == "number") || is_date && within_day) {
+    fail("index_type", c(
+      "{.field {name}} must hold the same kind of time as it did in the fit.",
+      i = "It is {.cls {class(x)}}, and the model's step is {describe_step(calendar)}."
+    ))
+  }
+  if (calendar$unit == "number") {
+    time
+  } else if (is.null(calendar$zone)) {
+    new_date(local_days(time))
+  } else if (is_date) {
+    from_clock(as.double(time) * seconds_in_day + calendar$time_of_day, calendar$zone)
+  } else {
+    new_datetime(as.double(time), calendar$zone)
+  }
+}
+
+# Whether daylight saving can change the number of steps in a day.
+feels_clock_changes <- function(calendar) {
+  calendar$unit == "second" && calendar$size <= 3600 && calendar$zone != "UTC"
+}
+
+# Steps in a "day", "week" or "year"; NA where the calendar has no such thing.
+steps_in <- function(calendar, span) {
+  days <- c(day = 1, week = 7, year = 365.25)[[span]]
+  units <- switch(calendar$unit,
+    number = NA,
+    month = if (span == "year") 12 else NA,
+    day = days,
+    days * seconds_in_day
+  )
+  units / calendar$size
+}
+
+describe_step <- function(calendar) {
+  lengths <- switch(calendar$unit,
+    number = return(format(calendar$size)),
+    month = c(year = 12, quarter = 3, month = 1),
+    day = c(week = 7, day = 1),
+    c(day = seconds_in_day, hour = 3600, minute = 60, second = 1)
+  )
+  longest <- lengths[c(which(calendar$size %% lengths == 0), length(lengths))[[1]]]
+  count <- calendar$size / longest
+  paste0(format(count), " ", names(longest), if (count != 1) "s")
+}

@@ -1,0 +1,137 @@
+#' Fit a model
+#'
+#' Estimates a specification on a table of one or many time series. Rows may come in any order.
+#' Absent rows and `NA` outcomes are both treated as missing, never as zero.
+#'
+#' @section Time:
+#' The index may hold dates, date-times, numbers or ISO 8601 text. Its step is inferred: any
+#' multiple of a second, day or month. The step suggests the seasonal period: a day for data finer
+#' than daily, 7 for daily, 52 for weekly, 12 for monthly, 4 for quarterly, and none for plain
+#' numbers. Seasons follow the local clock through daylight saving.
+#'
+#' @section Series that can't be fitted:
+#' A series that is constant, too short or otherwise unfit does not stop the others. It is
+#' forecast by [model_baseline()] instead: the seasonal method if it has two full periods, and the
+#' naive one if not. One warning names such series, and `.status` in [glance()] gives the reason.
+#' Regressors that add nothing to the others in a series are dropped there, with one warning.
+#'
+#' @section Threads:
+#' `options(foretide.threads = n)` sets the number of threads; the default is 2. Results do not
+#' depend on it.
+#'
+#' @param object A specification, from a `model_*()` function.
+#' @param data A data frame, a tsibble or a `ts`. The last two bring their own index and key; the
+#'   index of a `ts` is called `time`.
+#' @param index <[`tidy-select`][tidyselect::language]> The column of time stamps. Leave it out for
+#'   a plain tabular fit, in the models that allow one.
+#' @param key <[`tidy-select`][tidyselect::language]> The columns that tell series apart.
+#' @param weights <[`tidy-select`][tidyselect::language]> A numeric column of case weights, in the
+#'   models that take them.
+#' @param strict A flag. If `TRUE`, a series that can't be fitted is an error.
+#' @param ... Not used.
+#' @return A fitted model. It is plain data, and can be saved with [saveRDS()]. It keeps the
+#'   columns of `data` that it uses, and no others.
+#' @seealso [formulas], [limits], and [forecast()][forecast.foretide_fit] for the next step.
+#' @examples
+#' recent <- subset(chicago_rides, date >= "2016-01-01")
+#' model_arima(rides ~ temp, order = c(1, 0, 0), seasonal = c(0, 1, 1)) |>
+#'   fit(recent, index = date, key = station)
+#' @export
+fit.foretide_spec <- function(object, data, index = NULL, key = NULL, weights = NULL, ...,
+                              strict = FALSE) {
+  check_no_dots(...)
+  check_flag(strict)
+  input <- unpack_data(data, enquo(index), enquo(key), parse_outcome(object$formula)$name)
+  input$weights <- select_columns(input$data, enquo(weights), "weights", single = TRUE)
+  model <- prepare_model(object, input)
+  model$engine <- engine_fit(model, past_panel(model))
+  report_fallbacks(model, strict)
+  report_aliased(model)
+  model
+}
+
+# Everything in a fitted model but its engine.
+prepare_model <- function(spec, input) {
+  spec <- specialise(spec, length(input$index) > 0L)
+  check_roles(spec, input)
+  outcome <- parse_outcome(spec$formula)
+  roles <- c(input$key, input$index, outcome$name, input$weights)
+  spec$formula <- expand_dot(spec$formula, setdiff(names(input$data), roles))
+  spec <- freeze_spec(spec, names(input$data))
+  blueprint <- draft_blueprint(spec, names(input$data), input$weights)
+  data <- take_columns(input$data, union(roles, blueprint$columns), "data")
+  history <- new_history(data, input$index, input$key)
+  history$data <- with_checked_numbers(history$data, blueprint)
+  if (all(is.na(history$data[[outcome$name]]))) {
+    fail("no_data", "{.field {outcome$name}} is missing in every row.")
+  }
+  if (!is.null(input$period)) history$calendar$period <- input$period
+  new_fit(spec, train_blueprint(blueprint, history, spec$bindings), history)
+}
+
+check_roles <- function(spec, input) {
+  if (nrow(input$data) == 0L) {
+    fail("no_data", "{.arg data} has no rows.")
+  }
+  if (length(input$index) == 0L && (!spec_can(spec, "tabular") || length(input$key) > 0L)) {
+    fail("no_index", c(
+      "{.arg index} is needed to place the rows in time.",
+      i = "Name the column of time stamps, as in {.code fit(spec, data, index = date)}."
+    ))
+  }
+  if (length(input$weights) > 0L && !spec_can(spec, "weights")) {
+    fail("unsupported", "This {spec$title} model takes no {.arg weights}.")
+  }
+  roles <- c(input$index, input$key, parse_outcome(spec$formula)$name, input$weights)
+  twice <- unique(roles[duplicated(roles)])
+  if (length(twice) > 0L) {
+    fail("column", "{.field {twice}} can be only one of the outcome, index, key and weights.")
+  }
+}
+
+with_checked_numbers <- function(data, blueprint) {
+  data[[blueprint$outcome$name]] <- checked_outcome(data, blueprint$outcome)
+  for (name in blueprint$weights) {
+    data[[name]] <- as_number(data[[name]], name)
+    rows <- which(is.na(data[[name]]) | data[[name]] < 0)
+    if (length(rows) > 0L) {
+      fail("weights", "{.field {name}} is missing or negative in {name_rows(rows)}.", rows = rows)
+    }
+  }
+  data
+}
+
+report_fallbacks <- function(model, strict) {
+  status <- model$engine$status
+  series <- which(status != "ok")
+  if (length(series) == 0L) {
+    return(invisible())
+  }
+  by_reason <- split(series, status[series])
+  lines <- paste0(
+    vapply(by_reason, name_series, "", keys = model$history$keys), ": ", names(by_reason), "."
+  )
+  message <- c(
+    "The {model$spec$title} model could not be fitted to {length(series)} series.",
+    set_names(sprintf("{lines[[%d]]}", seq_along(lines)), "x")
+  )
+  if (strict) {
+    hint <- "Drop such series, or use {.code strict = FALSE} to fall back to a baseline."
+    fail("series", c(message, i = hint), series = series)
+  }
+  hint <- "A baseline stands in. See {.field .status} in {.fn glance}."
+  caution("fallback", c(message, i = hint), series = series)
+}
+
+report_aliased <- function(model) {
+  aliased <- model$engine$aliased
+  if (!any(aliased)) {
+    return(invisible())
+  }
+  terms <- colnames(aliased)[colSums(aliased) > 0]
+  series <- which(rowSums(aliased) > 0)
+  caution("aliased", terms = terms, c(
+    "Dropped {.field {terms}}, which add{?s/} nothing to the other terms.",
+    i = if (length(series) < nrow(aliased)) "Only in {name_series(model$history$keys, series)}."
+  ))
+}

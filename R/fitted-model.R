@@ -1,0 +1,51 @@
+# Raise this, and migrate older fits in open_fit(), when a released layout changes.
+fit_format <- 1L
+
+new_fit <- function(spec, blueprint, history) {
+  families <- setdiff(class(spec), "foretide_spec")
+  structure(
+    list(format = fit_format, spec = spec, blueprint = blueprint, history = history),
+    class = c(paste0(families, "_fit"), "foretide_fit")
+  )
+}
+
+# Every verb starts here.
+open_fit <- function(model) {
+  if (is.list(model) && is_number(model$format) && model$format > fit_format) {
+    fail("format", c(
+      "This model was saved by a newer foretide, in format {model$format}.",
+      i = "This version reads formats up to {fit_format}. Update foretide, or fit again."
+    ))
+  }
+  parts <- c("format", "spec", "blueprint", "history", "engine")
+  if (!is.list(model) || !all(parts %in% names(model))) {
+    fail("format", "This is not a whole fitted model. Fit it again.")
+  }
+  model
+}
+
+n_series <- function(model) {
+  nrow(model$history$keys)
+}
+
+outcome_values <- function(model) {
+  model$history$data[[model$blueprint$outcome$name]]
+}
+
+# The step of each series' last observed outcome. One without any starts from the panel's last.
+origin_steps <- function(model, n = n_series(model)) {
+  history <- model$history
+  seen <- !is.na(outcome_values(model))
+  last <- group_max(history$step[seen], history$series[seen], n)
+  last %|% max(last, na.rm = TRUE)
+}
+
+# Replaces a table's `series` column by the key columns.
+with_keys <- function(table, model) {
+  keys <- if (!is.null(table[["series"]])) vec_slice(model$history$keys, table[["series"]])
+  table[["series"]] <- NULL
+  # A key named like one of the statistics keeps its name, and the statistic gains a dot.
+  clash <- names(table) %in% names(keys)
+  names(table)[clash] <- paste0(".", names(table)[clash])
+  as_tidy(c(keys, table))
+}

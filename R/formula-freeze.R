@@ -1,0 +1,67 @@
+# A fit keeps no environment. What a formula takes from its surroundings is copied at fit time as
+# plain data: values as they are, package functions by name, and the user's functions as code.
+
+formula_operators <- c("+", "-", "*", ":", "(")
+
+freeze_spec <- function(spec, columns) {
+  if (is.null(spec$bindings)) {
+    right <- spec$formula[[3L]]
+    known <- c(columns, names(time_terms), formula_operators)
+    spec$bindings <- if (all(all.names(right) %in% known)) {
+      list()
+    } else {
+      freeze_globals(new_function(NULL, right, environment(spec$formula) %||% baseenv()), columns)
+    }
+    environment(spec$formula) <- NULL
+  }
+  spec
+}
+
+# `callers` guards against functions that call themselves.
+freeze_globals <- function(fn, columns = character(), callers = list()) {
+  env <- environment(fn)
+  globals <- codetools::findGlobals(fn, merge = FALSE)
+  values <- mget(setdiff(globals$variables, columns), env, inherits = TRUE, ifnotfound = list(NULL))
+  functions <- mget(globals$functions, env, "function", inherits = TRUE, ifnotfound = list(NULL))
+  if (length(callers) == 0L) {
+    functions[names(time_terms)] <- NULL
+  }
+  found <- c(values, functions)
+  wanted <- vapply(seq_along(found), function(i) {
+    !is.null(found[[i]]) && !identical(found[[i]], baseenv()[[names(found)[[i]]]]) &&
+      !any(vapply(callers, identical, TRUE, found[[i]]))
+  }, TRUE)
+  Map(freeze_value, found[wanted], names(found)[wanted], MoreArgs = list(c(callers, fn)))
+}
+
+freeze_value <- function(value, name, callers) {
+  if (!is_closure(value)) {
+    return(list(value = value))
+  }
+  home <- environment(value)
+  if (isNamespace(home) && identical(home[[name]], value)) {
+    return(list(package = unname(getNamespaceName(home))))
+  }
+  bare <- utils::removeSource(value)
+  list(
+    code = call("function", formals(bare), body(bare)),
+    bindings = freeze_globals(value, callers = callers)
+  )
+}
+
+thaw_bindings <- function(bindings, parent = baseenv()) {
+  env <- new.env(parent = parent)
+  for (i in seq_along(bindings)) {
+    name <- names(bindings)[[i]]
+    frozen <- bindings[[i]]
+    env[[name]] <- if (!is.null(frozen$package)) {
+      check_package(frozen$package, "for a function in the model's formula")
+      asNamespace(frozen$package)[[name]]
+    } else if (!is.null(frozen$code)) {
+      eval(frozen$code, thaw_bindings(frozen$bindings, env))
+    } else {
+      frozen$value
+    }
+  }
+  env
+}

@@ -1,0 +1,100 @@
+#' Terms in model formulas
+#'
+#' Formulas work as in [lm()]: factors, interactions, `offset()`, `poly()`, `scale()`, splines and
+#' your own functions. `.` stands for every column except the outcome, index, key and weights.
+#' Whatever a term learns from the training rows, such as levels, knots or the `mean(x)` in
+#' `I(x - mean(x))`, is kept and used again for later rows.
+#'
+#' @section Terms that know the time:
+#' These exist only inside formulas, and need an `index`.
+#'
+#' * `lag(x, k = 1)` is `x` from `k` steps earlier in the same series, found by time stamp. It is
+#'   `NA` where that row is absent. Several `k` give several columns. A lag of the outcome allows
+#'   forecasts up to `k` steps ahead.
+#' * `fourier(period, k)` gives `k` pairs of sines and cosines (`K` works too). `period` is a number
+#'   of steps, which need not be whole, or `"day"`, `"week"` or `"year"`. The waves follow the local
+#'   clock.
+#' * `trend()` counts the steps since the earliest training row.
+#'
+#' @section The outcome:
+#' The left side is a column, alone or inside `log()`, `log1p()` or `sqrt()`. The transform is
+#' undone in all output. `.pred` is the mean on the outcome's own scale, so under `log()` it lies a
+#' little above the median.
+#'
+#' @examples
+#' clark <- subset(chicago_rides, station == "Clark/Lake" & date >= "2014-01-01")
+#' model_arima(log(rides) ~ fourier("year", 3) + lag(temp, 1), order = c(1, 0, 0)) |>
+#'   fit(clark, index = date) |>
+#'   tidy()
+#' @name formulas
+#' @aliases lag_term fourier_term trend_term
+NULL
+
+# Each makes the function that users call, for the rows of one history.
+time_terms <- list(
+  lag = function(history) function(x, k = n, n = 1) lag_by_time(history, x, k),
+  fourier = function(history) {
+    function(period, k = K, K = 1) fourier_waves(history, period, k) # nolint: object_name_linter.
+  },
+  trend = function(history) function() history$step
+)
+
+# An environment in which a formula's expressions can be evaluated on the rows of a history.
+formula_mask <- function(history, bindings) {
+  terms <- lapply(time_terms, function(make) make(history))
+  list2env(history$data, parent = list2env(terms, parent = thaw_bindings(bindings)))
+}
+
+# The names of the functions that `expr` calls, at any depth.
+called_functions <- function(expr) {
+  if (!is.call(expr)) {
+    return(character())
+  }
+  c(if (is.symbol(expr[[1L]])) as_string(expr[[1L]]), unlist(lapply(expr[-1L], called_functions)))
+}
+
+lag_by_time <- function(history, x, k) {
+  if (!is_integerish(k, finite = TRUE) || length(k) == 0L || any(k < 0)) {
+    fail_argument(k, "k", "whole numbers of steps back")
+  }
+  places <- row_places(history)
+  lags <- lapply(k, function(back) vec_slice(x, vec_match(row_places(history, back), places)))
+  if (length(k) == 1L) {
+    return(lags[[1L]])
+  }
+  if (!is.numeric(x) && !is.logical(x)) {
+    fail("formula", "Several lags at once need a numeric column. Write one {.fn lag} for each.")
+  }
+  do.call(cbind, set_names(lapply(lags, `+`, 0), k))
+}
+
+# How many steps ahead `expr` can be computed without later values of `column`.
+lag_reach <- function(expr, column, mask) {
+  if (!is.call(expr)) {
+    return(if (is_symbol(expr, column)) 0 else Inf)
+  }
+  if (is_call(expr, "lag", ns = "")) {
+    expr[[1L]] <- function(x, k = n, n = 1) min(k) + lag_reach(substitute(x), column, mask)
+    return(eval(expr, mask))
+  }
+  min(Inf, vapply(expr[-1L], lag_reach, 0, column, mask))
+}
+
+fourier_waves <- function(history, period, k) {
+  calendar <- history$calendar
+  steps <- if (is_string(period, c("day", "week", "year"))) steps_in(calendar, period) else period
+  if (!is_number(steps) || !is.finite(steps) || steps < 2) {
+    expected <- paste0("a span of at least two steps (a step is ", describe_step(calendar), ")")
+    fail_argument(period, "period", expected)
+  }
+  check_count(k, max = min(floor(steps / 2), 500))
+  unit <- if (calendar$unit == "second") "clock" else calendar$unit
+  cycles <- (position(times_of(history), unit) / calendar$size) %% steps / steps
+  waves <- by_unique(cycles, function(distinct) {
+    angles <- outer(2 * distinct, seq_len(k))
+    cbind(sinpi(angles), cospi(angles))
+  })
+  colnames(waves) <- paste0(rep(c("sin", "cos"), each = k), seq_len(k))
+  # A wave two steps long has only one phase.
+  waves[, setdiff(order(rep(seq_len(k), 2L)), if (2 * k == steps) k), drop = FALSE]
+}

@@ -1,0 +1,85 @@
+#' Baseline models
+#'
+#' The simple forecasts that any other model has to beat, fitted to each series alone.
+#'
+#' * `"seasonal"` repeats the latest value from the same point in the season, such as last Monday's.
+#' * `"naive"` repeats the latest value.
+#' * `"drift"` adds the average change per step to the latest value.
+#' * `"mean"` gives the average of the training rows.
+#'
+#' Intervals are normal. For the first three, the variance grows in step with the time since the
+#' value that is repeated. For the last two it includes the error of the estimated drift or mean.
+#'
+#' [glance()][tidy.foretide_fit] gives `method`, `sigma`, `logLik`, `AIC`, `AICc`, `BIC`, `df` and
+#' `nobs`.
+#'
+#' @param formula A formula with no regressors, such as `rides ~ 1`. See [formulas] for transforms.
+#' @param method A string, one of those above. The default is `"seasonal"` with an index. Without
+#'   one it is `"mean"`, the only choice, which then takes `weights`.
+#' @param period A whole number of steps in the season, or `NULL` to take it from the index.
+#' @return A specification, for [fit()][fit.foretide_spec].
+#' @family models
+#' @examples
+#' model_baseline(rides ~ 1) |>
+#'   fit(chicago_rides, index = date, key = station) |>
+#'   forecast(horizon = 7)
+#' @export
+model_baseline <- function(formula, method = NULL, period = NULL) {
+  if (!is.null(method)) check_choice(method, baseline_methods)
+  check_count(period, max = max_horizon, allow_null = TRUE)
+  settings <- list(method = method, period = period)
+  spec <- new_spec(c("baseline", "per_series"), "Baseline", formula, settings)
+  if (!identical(formula[[3L]], 1)) {
+    fail("formula", "A baseline takes no regressors: write {.code {deparse1(formula[[2L]])} ~ 1}.")
+  }
+  spec
+}
+
+# In the order of `Method` in src/baseline/baseline.h.
+baseline_methods <- c("seasonal", "naive", "drift", "mean")
+
+#' @export
+series_fit.foretide_baseline_fit <- function(model, past, series) {
+  method <- model$spec$settings$method %||% "seasonal"
+  fit_baselines(past, series, rep(method, length(series)), seasonal_period(model))
+}
+
+fit_baselines <- function(past, series, method, period) {
+  method[method == "seasonal" & period == 1] <- "naive"
+  fits <- data_frame(
+    series = series, method = method, period = ifelse(method == "seasonal", period, 1)
+  )
+  estimates <- baseline_fit(past, coded_baselines(fits), new_runtime("Fitting baselines"))
+  fits <- new_data_frame(c(fits, estimates))
+  fits$status <- c("too short", "ok")[is.finite(fits$sigma) + 1L]
+  fits
+}
+
+coded_baselines <- function(fits) {
+  fits$method <- match(fits$method, baseline_methods) - 1L
+  fits
+}
+
+#' @export
+series_predict.foretide_baseline_fit <- function(model, fits, past, target, shocks) {
+  predict_baselines(fits, past, target, shocks)
+}
+
+predict_baselines <- function(fits, past, target, shocks) {
+  baseline_predict(coded_baselines(fits), past, target, shocks, new_runtime("Forecasting"))
+}
+
+#' @export
+series_tidy.foretide_baseline_fit <- function(model, fits) {
+  fits <- vec_slice(fits, fits$method %in% c("drift", "mean"))
+  data_frame(
+    series = fits$series, term = c("drift", "(Intercept)")[(fits$method == "mean") + 1L],
+    estimate = fits$rate, std.error = fits$sigma / sqrt(fits$exposure)
+  )
+}
+
+#' @export
+series_glance.foretide_baseline_fit <- function(model, fits) {
+  df <- 1L + fits$method %in% c("drift", "mean")
+  data_frame(fits[c("series", "method", "sigma")], information_criteria(fits$logLik, df, fits$nobs))
+}

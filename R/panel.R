@@ -1,0 +1,135 @@
+# A panel is what engines see: a data frame sorted by series and step, with the columns
+#   row          the row in the history that it came from
+#   series       an integer
+#   step, time   absent for a tabular model
+#   y            the outcome, transformed and less any offset. NA where it, or anything that
+#                predicts it, is missing; and always in future rows
+#   x            the design matrix, with an "(Intercept)" column unless the formula drops it
+#   complete     whether the row has all its regressors
+#   categories   a data frame of the factors behind `x`
+#   extras       a data frame of the values of `formula_parts()$extras`
+#   offset, weights  absent unless used
+
+past_panel <- function(model) {
+  history <- model$history
+  panel <- replay_blueprint(model, history)
+  outcome <- model$blueprint$outcome
+  y <- transform_of(outcome)$forward(history$data[[outcome$name]]) - (panel$offset %||% 0)
+  panel$y <- replace(y, !panel$complete, NA)
+  if (length(model$blueprint$weights) > 0L) {
+    panel$weights <- history$data[[model$blueprint$weights]]
+  }
+  sort_panel(panel, history)
+}
+
+# `later` is a history of the future rows, without their outcome.
+future_panel <- function(model, later) {
+  n <- length(later$series)
+  lagged <- "lag" %in% unlist(lapply(blueprint_code(model$blueprint), called_functions))
+  context <- if (lagged) append_history(model$history, later) else later
+  panel <- replay_blueprint(model, context, length(context$series) - n + seq_len(n))
+  panel$y <- rep(NA_real_, n)
+  sort_panel(panel, later)
+}
+
+sort_panel <- function(panel, history) {
+  time <- if (has_index(history)) list(step = history$step, time = times_of(history))
+  columns <- c(list(row = seq_along(history$series), series = history$series), time, panel)
+  panel <- new_data_frame(columns)
+  sorted <- in_time_order(history)
+  if (is.unsorted(sorted)) vec_slice(panel, sorted) else panel
+}
+
+# Puts values that follow a panel's rows back in the order of the user's rows.
+unsort <- function(values, panel) {
+  vec_slice(values, order(panel$row, method = "radix"))
+}
+
+# Evaluates the formula on `history`, and keeps `rows` (NULL for all).
+replay_blueprint <- function(model, history, rows = NULL) {
+  blueprint <- model$blueprint
+  mask <- formula_mask(history, model$spec$bindings)
+  n <- length(rows %||% history$series)
+  evaluate <- function(code, label) {
+    value <- evaluate_term(code, label, mask)
+    if (!is.null(rows)) value <- vec_slice(value, rows)
+    if (is.double(value)) check_finite(value, label, seq_len(n))
+    value
+  }
+  frame <- new_data_frame(n = n, Map(function(variable, label) {
+    conform_variable(evaluate(variable$code, label), variable, label)
+  }, blueprint$variables, names(blueprint$variables)))
+  extras <- new_data_frame(Map(evaluate, blueprint$extras, names(blueprint$extras)), n = n)
+  offsets <- .subset(frame, attr(blueprint$terms, "offset"))
+  c(
+    list(
+      x = design_matrix(blueprint$terms, frame),
+      complete = vec_detect_complete(frame) & vec_detect_complete(extras),
+      categories = frame[vapply(frame, is.factor, TRUE)], extras = extras
+    ),
+    if (length(offsets) > 0L) list(offset = as.vector(Reduce(`+`, offsets)))
+  )
+}
+
+design_matrix <- function(terms, frame) {
+  attr(frame, "terms") <- terms
+  x <- stats::model.matrix(terms, frame)
+  dimnames(x) <- list(NULL, colnames(x))
+  attr(x, "assign") <- attr(x, "contrasts") <- NULL
+  x
+}
+
+evaluate_term <- function(code, label, mask) {
+  value <- if (is.symbol(code)) eval(code, mask) else evaluating(eval(code, mask), label, code, mask)
+  if (!is.atomic(value) || NROW(value) != NROW(mask[[names(mask)[[1L]]]])) {
+    fail("formula", "{.code {label}} must give one value for each row.")
+  }
+  if (is.matrix(value)) array(value, dim(value), list(NULL, colnames(value))) else value
+}
+
+# Text where numbers belong is the usual reason that a term fails, and has a clearer message. A
+# NaN from log() or sqrt() would pass for a missing value, so it is an error too.
+evaluating <- function(expr, label, code, mask) {
+  value <- withCallingHandlers(
+    with_failure(expr, "formula", "Can't evaluate {.code {label}}."),
+    error = function(cause) {
+      for (name in intersect(all.vars(code), names(mask))) check_not_text_numbers(mask[[name]], name)
+    },
+    warning = function(cause) {
+      if (conditionMessage(cause) == gettext("NaNs produced", domain = "R")) {
+        rows <- which(rowSums(as.matrix(is.nan(suppressWarnings(eval(code, mask))))) > 0)
+        if (length(rows) > 0L) {
+          fail("infinite", "{.code {label}} is not a number in {name_rows(rows)}.", rows = rows)
+        }
+      }
+    }
+  )
+  value
+}
+
+conform_variable <- function(value, variable, label) {
+  if (!is.null(variable$levels)) {
+    return(conform_category(value, variable, label))
+  }
+  if (is.character(value) || is.factor(value)) {
+    check_not_text_numbers(value, label)
+    fail("column_type", "{.field {label}} must be numeric, as it was in the fit.")
+  }
+  if (is.matrix(value)) value + 0 else as.double(unclass(value))
+}
+
+conform_category <- function(value, variable, label) {
+  levels <- variable$levels
+  if (is.numeric(value) && identical(levels, c("FALSE", "TRUE")) && all(value %in% c(0, 1, NA))) {
+    value <- as.logical(value)
+  }
+  codes <- by_unique(value, function(distinct) match(as.character(distinct), levels))
+  new <- unique(value[is.na(codes) & !is.na(value)])
+  if (length(new) > 0L) {
+    fail("new_level", c(
+      "{.field {label}} has levels that the fit did not: {enumerate(quote_text(new))}.",
+      i = "It had {enumerate(quote_text(levels))}. Recode the new ones, or fit again with them."
+    ))
+  }
+  structure(codes, levels = levels, class = "factor", contrasts = variable$contrasts)
+}

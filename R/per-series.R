@@ -1,0 +1,138 @@
+# Models that are fitted to each series alone (the family "per_series") share this bridge. It hands
+# the whole panel to C++ at once, and puts a baseline in the place of any series that fails.
+#
+# Such a model supplies the generics below. `past` and `target` come from series_rows(), and `fits`
+# is the table from series_fit(), cut down to the series that it fitted.
+
+# `series` is an integer vector of the series to fit. Returns a data frame with a row for each and
+# at least `series` and `status`. A logical matrix column `aliased` marks dropped regressors.
+series_fit <- function(model, past, series) {
+  UseMethod("series_fit")
+}
+
+# Returns `mean` and `sd` for the rows of `target`, each from the rows of `past` before it. Given a
+# matrix of standard normal `shocks` with the rows of `target`, it returns `paths` instead.
+series_predict <- function(model, fits, past, target, shocks) {
+  UseMethod("series_predict")
+}
+
+# Returns `series`, `term`, `estimate` and `std.error`.
+series_tidy <- function(model, fits) {
+  UseMethod("series_tidy")
+}
+
+# Returns `series`, `method` and the model's statistics.
+series_glance <- function(model, fits) {
+  UseMethod("series_glance")
+}
+
+# Steps in the model's season; 1 if it has none.
+seasonal_period <- function(model) {
+  UseMethod("seasonal_period")
+}
+
+#' @export
+seasonal_period.default <- function(model) {
+  model$spec$settings$period %||% model$history$calendar$period
+}
+
+# A panel as `RPanel` in src/series_bindings.h reads it.
+series_rows <- function(model, panel) {
+  rows <- list(
+    ends = cumsum(tabulate(panel$series, n_series(model))), step = panel$step, y = panel$y,
+    x = panel$x[, colnames(panel$x) != "(Intercept)", drop = FALSE]
+  )
+  calendar <- model$history$calendar
+  if (seasonal_period(model) > 1 && feels_clock_changes(calendar)) {
+    # Seasons follow the clock, which has no place for the hour that is lived twice each autumn.
+    clock <- clock_seconds(panel$time)
+    rows$step <- panel$step + round((clock - as.double(panel$time)) / calendar$size)
+    rows$y[clock - clock_seconds(panel$time - 3600) < 3599] <- NA
+  }
+  rows
+}
+
+#' @export
+engine_fit.foretide_per_series_fit <- function(model, past) {
+  rows <- series_rows(model, past)
+  status <- screen_series(past, n_series(model))
+  fits <- series_fit(model, rows, which(status == "ok"))
+  status[fits$series] <- fits$status
+  fits <- vec_slice(fits, fits$status == "ok")
+  aliased <- if (!is.null(fits$aliased)) {
+    vec_slice(fits$aliased, match(seq_along(status), fits$series)) & status == "ok"
+  }
+  list(
+    status = status, aliased = aliased, fits = fits[setdiff(names(fits), c("status", "aliased"))],
+    fallbacks = if (any(status != "ok")) fit_fallbacks(model, past, status)
+  )
+}
+
+screen_series <- function(past, n) {
+  seen <- !is.na(past$y)
+  y <- past$y[seen]
+  series <- past$series[seen]
+  count <- tabulate(series, n)
+  first <- y[cumsum(count) - count + 1L]
+  status <- ifelse(tabulate(series[y != first[series]], n) > 0L, "ok", "constant")
+  status[count == 1L] <- "too short"
+  status[count == 0L] <- "no observations"
+  status
+}
+
+fit_fallbacks <- function(model, past, status) {
+  rows <- series_rows(model, past)
+  series <- which(status != "ok")
+  period <- seasonal_period(model)
+  count <- tabulate(past$series[!is.na(past$y)], length(status))[series]
+  seasonal <- count >= 2 * period & status[series] != "constant"
+  fit_baselines(rows, series, ifelse(seasonal, "seasonal", "naive"), period)
+}
+
+predict_each <- function(model, past, target, shocks = NULL) {
+  engine <- model$engine
+  past_rows <- series_rows(model, past)
+  target_rows <- series_rows(model, target)
+  result <- series_predict(model, engine$fits, past_rows, target_rows, shocks)
+  if (is.null(engine$fallbacks)) {
+    return(result)
+  }
+  fell_back <- target$series %in% engine$fallbacks$series
+  Map(
+    function(own, baseline) vec_assign(own, fell_back, vec_slice(baseline, fell_back)),
+    result, predict_baselines(engine$fallbacks, past_rows, target_rows, shocks)
+  )
+}
+
+#' @export
+engine_forecast.foretide_per_series_fit <- function(model, past, future, probs) {
+  predict_each(model, past, future)
+}
+
+#' @export
+engine_fitted.foretide_per_series_fit <- function(model, past) {
+  predict_each(model, past, past)
+}
+
+#' @export
+engine_simulate.foretide_per_series_fit <- function(model, past, future, nsim) {
+  predict_each(model, past, future, correlated_shocks(model, past, future, nsim))$paths
+}
+
+#' @export
+engine_tidy.foretide_per_series_fit <- function(model, ...) {
+  check_no_dots(...)
+  with_wald_tests(series_tidy(model, model$engine$fits))
+}
+
+#' @export
+engine_glance.foretide_per_series_fit <- function(model) {
+  engine <- model$engine
+  table <- series_glance(model, engine$fits)
+  if (!is.null(engine$fallbacks)) {
+    table <- vec_rbind(table, engine$fallbacks[c("series", "method", "sigma")])
+    table <- vec_slice(table, order(table$series))
+  }
+  table$.status <- engine$status
+  table
+}

@@ -1,0 +1,24 @@
+#' What an engine needs to run: its threads and a way to show progress
+#'
+#' The bar is made on the first report, so quick calls never pay for one.
+#'
+#' @param label A string that names the work in the progress bar.
+#' @param frame An environment. The bar closes when this frame exits.
+#' @return A list for `as_runner()` in `src/bindings.h`.
+#' @noRd
+new_runtime <- function(label, frame = caller_env()) {
+  force(frame)
+  bar <- NULL
+  report <- function(done, total) {
+    bar <<- bar %||% cli::cli_progress_bar(label, total = total, current = FALSE, .envir = frame)
+    # cli closes a bar that reaches its total, and a later report would then fail.
+    cli::cli_progress_update(id = bar, set = min(done, total - 1), .envir = frame)
+  }
+  list(threads = thread_count(), report = report)
+}
+
+thread_count <- function() {
+  threads <- getOption("foretide.threads", 2L)
+  check_count(threads, arg = "options(foretide.threads)", max = 1024)
+  as.integer(threads)
+}
