@@ -9,6 +9,14 @@ baseline_predict <- function(fits, past, target, shocks, runtime) {
     .Call(`_foretide_baseline_predict`, fits, past, target, shocks, runtime)
 }
 
+conformal_scale <- function(errors, period, half_life) {
+    .Call(`_foretide_conformal_scale`, errors, period, half_life)
+}
+
+conformal_thresholds <- function(scores, side, probs, method, half_life, rate, runtime) {
+    .Call(`_foretide_conformal_thresholds`, scores, side, probs, method, half_life, rate, runtime)
+}
+
 limit_vector_bytes <- function(bytes) {
     .Call(`_foretide_limit_vector_bytes`, bytes)
 }

@@ -40,6 +40,15 @@ engine_advance.default <- function(model, past, is_new) {
   model$engine
 }
 
+# Forecasts from many origins, with the parameters as they are. `windows` has an `origin` and a
+# `target` for each forecast: rows of `past` in one series, sorted by origin and then target. No
+# outcome after its origin may be read. Returns `mean`, and `sd` if the model has one, for each.
+# `model$history` includes all of `past`, but the engine has seen each series only up to its step in
+# `since`. The default (rolling.R) goes origin by origin.
+engine_roll <- function(model, past, windows, since) {
+  UseMethod("engine_roll")
+}
+
 # Each returns a data frame. A `series` column in it is replaced by the key columns.
 engine_tidy <- function(model, ...) {
   UseMethod("engine_tidy")

@@ -89,10 +89,12 @@ fit_fallbacks <- function(model, past, status) {
   fit_baselines(rows, series, ifelse(seasonal, "seasonal", "naive"), period)
 }
 
-predict_each <- function(model, past, target, shocks = NULL) {
+# `origin` gives, for each row of `target`, the last row of `past` that its prediction may use.
+predict_each <- function(model, past, target, shocks = NULL, origin = NULL) {
   engine <- model$engine
   past_rows <- series_rows(model, past)
   target_rows <- series_rows(model, target)
+  if (!is.null(origin)) target_rows$origin <- past_rows$step[origin]
   result <- series_predict(model, engine$fits, past_rows, target_rows, shocks)
   if (is.null(engine$fallbacks)) {
     return(result)
@@ -112,6 +114,12 @@ engine_forecast.foretide_per_series_fit <- function(model, past, future, probs) 
 #' @export
 engine_fitted.foretide_per_series_fit <- function(model, past) {
   predict_each(model, past, past)
+}
+
+#' @export
+engine_roll.foretide_per_series_fit <- function(model, past, windows, since) {
+  read <- intersect(c("series", "step", "time", "y", "x"), names(past))
+  predict_each(model, past, vec_slice(past[read], windows$target), origin = windows$origin)
 }
 
 #' @export

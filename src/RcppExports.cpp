@@ -37,6 +37,34 @@ BEGIN_RCPP
     return rcpp_result_gen;
 END_RCPP
 }
+// conformal_scale
+Rcpp::List conformal_scale(const Rcpp::NumericVector& errors, int period, double half_life);
+RcppExport SEXP _foretide_conformal_scale(SEXP errorsSEXP, SEXP periodSEXP, SEXP half_lifeSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< const Rcpp::NumericVector& >::type errors(errorsSEXP);
+    Rcpp::traits::input_parameter< int >::type period(periodSEXP);
+    Rcpp::traits::input_parameter< double >::type half_life(half_lifeSEXP);
+    rcpp_result_gen = Rcpp::wrap(conformal_scale(errors, period, half_life));
+    return rcpp_result_gen;
+END_RCPP
+}
+// conformal_thresholds
+Rcpp::NumericMatrix conformal_thresholds(const Rcpp::NumericVector& scores, int side, const Rcpp::NumericVector& probs, int method, double half_life, double rate, const Rcpp::List& runtime);
+RcppExport SEXP _foretide_conformal_thresholds(SEXP scoresSEXP, SEXP sideSEXP, SEXP probsSEXP, SEXP methodSEXP, SEXP half_lifeSEXP, SEXP rateSEXP, SEXP runtimeSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< const Rcpp::NumericVector& >::type scores(scoresSEXP);
+    Rcpp::traits::input_parameter< int >::type side(sideSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::NumericVector& >::type probs(probsSEXP);
+    Rcpp::traits::input_parameter< int >::type method(methodSEXP);
+    Rcpp::traits::input_parameter< double >::type half_life(half_lifeSEXP);
+    Rcpp::traits::input_parameter< double >::type rate(rateSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type runtime(runtimeSEXP);
+    rcpp_result_gen = Rcpp::wrap(conformal_thresholds(scores, side, probs, method, half_life, rate, runtime));
+    return rcpp_result_gen;
+END_RCPP
+}
 // limit_vector_bytes
 int limit_vector_bytes(int bytes);
 RcppExport SEXP _foretide_limit_vector_bytes(SEXP bytesSEXP) {
@@ -51,6 +79,8 @@ END_RCPP
 static const R_CallMethodDef CallEntries[] = {
     {"_foretide_baseline_fit", (DL_FUNC) &_foretide_baseline_fit, 3},
     {"_foretide_baseline_predict", (DL_FUNC) &_foretide_baseline_predict, 5},
+    {"_foretide_conformal_scale", (DL_FUNC) &_foretide_conformal_scale, 3},
+    {"_foretide_conformal_thresholds", (DL_FUNC) &_foretide_conformal_thresholds, 7},
     {"_foretide_limit_vector_bytes", (DL_FUNC) &_foretide_limit_vector_bytes, 1},
     {NULL, NULL, 0}
 };

@@ -53,9 +53,16 @@ inline Rcpp::List predict_series(const Rcpp::IntegerVector& chosen, const MakeFo
   if (shocks.isNull()) {
     Rcpp::NumericVector mean(n_rows, NA_REAL);
     Rcpp::NumericVector sd(n_rows, NA_REAL);
-    for_each_series([mean = mean.begin(), sd = sd.begin()](auto&&... series) {
-      predict_rows(series..., mean, sd);
-    });
+    if (target_rows.containsElementNamed("origin")) {
+      const Rcpp::NumericVector origins = target_rows["origin"];
+      require(origins.size() == n_rows, "number of origins");
+      for_each_series([from = origins.begin(), mean = mean.begin(), sd = sd.begin()](
+                          auto&&... series) { roll_rows(series..., from, mean, sd); });
+    } else {
+      for_each_series([mean = mean.begin(), sd = sd.begin()](auto&&... series) {
+        predict_rows(series..., mean, sd);
+      });
+    }
     return Rcpp::List::create(Rcpp::Named("mean") = mean, Rcpp::Named("sd") = sd);
   }
 

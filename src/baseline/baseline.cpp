@@ -76,6 +76,8 @@ class Walker final : public Forecaster {
     last_ = repeated(last_, n_paths);
   }
 
+  std::unique_ptr<Forecaster> clone() const override { return std::make_unique<Walker>(*this); }
+
  private:
   Model model_;
   bool simulating_ = false;

@@ -78,6 +78,27 @@ void predict_rows(Forecaster& forecaster, const Series& past, const Series& targ
   }
 }
 
+void roll_rows(Forecaster& forecaster, const Series& past, const Series& target, const Job& job,
+               const double* origins, double* mean, double* sd) {
+  Walk walk(forecaster, past, job);
+  if (!walk.has_past()) return;
+  std::unique_ptr<Forecaster> ahead;
+  std::int64_t reached = 0;
+  for (std::size_t row = 0; row < target.size; ++row) {
+    const std::size_t cell = target.first_row + row;
+    if (row == 0 || origins[cell] != origins[cell - 1]) {
+      walk.move_to(static_cast<std::int64_t>(origins[cell]) + 1);
+      ahead = forecaster.clone();
+      reached = walk.now();
+    }
+    for (; reached < target.step(row); ++reached) ahead->skip();
+    const double value = ahead->mean(0) + walk.regression(target, row);
+    if (std::isnan(value)) continue;
+    mean[cell] = value;
+    sd[cell] = ahead->sd(0);
+  }
+}
+
 void simulate_rows(Forecaster& forecaster, const Series& past, const Series& target, const Job& job,
                    const Paths& paths) {
   Walk walk(forecaster, past, job);

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <cstddef>
+#include <memory>
 #include <vector>
 
 #include "parallel/runner.h"
@@ -32,6 +33,7 @@ class Forecaster {
   virtual void skip() = 0;
 
   virtual void branch(std::size_t n_paths) = 0;
+  virtual std::unique_ptr<Forecaster> clone() const = 0;
 };
 
 // A copy of one path's state for each path, for branch().
@@ -48,6 +50,11 @@ inline std::vector<double> repeated(const std::vector<double>& state, std::size_
 // whole panel's.
 void predict_rows(Forecaster& forecaster, const Series& past, const Series& target, const Job& job,
                   double* mean, double* sd);
+
+// The same, but each row is predicted from the observations up to its own step in `origins`, which
+// is also the whole panel's. Rows come in order of origin.
+void roll_rows(Forecaster& forecaster, const Series& past, const Series& target, const Job& job,
+               const double* origins, double* mean, double* sd);
 
 // A column-major matrix with the rows of the whole target panel and a column for each path.
 struct Paths {

@@ -1,0 +1,40 @@
+#include "bindings.h"
+#include "conformal/quantile.h"
+#include "conformal/series.h"
+
+using namespace foretide;
+
+namespace {
+
+arma::cube view_cube(const Rcpp::NumericVector& x) {
+  const Rcpp::IntegerVector dim = x.attr("dim");
+  require(dim.size() == 3 && x.size() > 0, "shape of the errors");
+  return {const_cast<double*>(x.begin()),
+          static_cast<arma::uword>(dim[0]),
+          static_cast<arma::uword>(dim[1]),
+          static_cast<arma::uword>(dim[2]),
+          false,
+          true};
+}
+
+}  // namespace
+
+// [[Rcpp::export(rng = false)]]
+Rcpp::List conformal_scale(const Rcpp::NumericVector& errors, int period, double half_life) {
+  require(period >= 1 && half_life > 0.0, "scaling settings");
+  Rcpp::NumericVector scores(Rcpp::no_init(errors.size()));
+  scores.attr("dim") = errors.attr("dim");
+  arma::cube output = view_cube(scores);
+  const arma::mat sizes = conformal::scale_errors(view_cube(errors), period, half_life, output);
+  return Rcpp::List::create(Rcpp::Named("scores") = scores, Rcpp::Named("sizes") = to_r(sizes));
+}
+
+// [[Rcpp::export(rng = false)]]
+Rcpp::NumericMatrix conformal_thresholds(const Rcpp::NumericVector& scores, int side,
+                                         const Rcpp::NumericVector& probs, int method,
+                                         double half_life, double rate, const Rcpp::List& runtime) {
+  require(side >= 0 && side <= 2 && method >= 0 && method <= 3 && half_life > 0.0, "method");
+  return to_r(conformal::thresholds(view_cube(scores), conformal::Side(side), view(probs),
+                                    {conformal::Method(method), half_life, rate},
+                                    as_runner(runtime)));
+}
