@@ -6,6 +6,7 @@
 #   status   for each series: "ok", or why it fell back to a baseline (see per-series.R)
 #   aliased  a logical matrix of the regressors that were dropped, with their names as column
 #            names, and a row for each series or one for all
+# With a third, `df_residual`, confidence intervals follow Student's t.
 engine_fit <- function(model, past) {
   UseMethod("engine_fit")
 }

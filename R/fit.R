@@ -43,7 +43,17 @@ fit.foretide_spec <- function(object, data, index = NULL, key = NULL, weights = 
   check_flag(strict)
   input <- unpack_data(data, enquo(index), enquo(key), parse_outcome(object$formula)$name)
   input$weights <- select_columns(input$data, enquo(weights), "weights", single = TRUE)
-  model <- prepare_model(object, input)
+  fit_input(object, input, strict)
+}
+
+# fit(), once the columns are chosen. `input` is from unpack_data(), with `weights` added.
+fit_input <- function(spec, input, strict = FALSE) {
+  UseMethod("fit_input")
+}
+
+#' @export
+fit_input.default <- function(spec, input, strict = FALSE) {
+  model <- prepare_model(spec, input)
   model$engine <- engine_fit(model, past_panel(model))
   report_fallbacks(model, strict)
   report_aliased(model)

@@ -88,7 +88,8 @@ mean_quantiles <- function(model, prediction, offset, probs) {
       i = "Use {.code type = \"pred_int\"} for an interval that holds the outcome."
     ))
   }
-  prediction$mean <- normal_quantiles(prediction$mean, prediction$se, unname(probs))
+  df <- model$engine$df_residual
+  prediction$mean <- normal_quantiles(prediction$mean, prediction$se, unname(probs), df)
   outcome_mean(prediction, model$blueprint$outcome, offset)
 }
 

@@ -78,8 +78,9 @@ outcome_quantiles <- function(prediction, outcome, offset, probs) {
   transform_of(outcome)$inverse(quantiles + (offset %||% 0))
 }
 
-normal_quantiles <- function(mean, sd, probs) {
-  spread <- outer(sd, stats::qnorm(probs))
+# With `df`, they are those of Student's t.
+normal_quantiles <- function(mean, sd, probs, df = NULL) {
+  spread <- outer(sd, stats::qt(probs, df %||% Inf))
   spread[, probs == 0.5] <- 0
   mean + spread
 }

@@ -33,16 +33,17 @@ tidy.foretide_fit <- function(x,
   check_probabilities(conf.level, single = TRUE)
   table <- engine_tidy(model, ...)
   if (conf.int) {
-    bounds <- normal_quantiles(table$estimate, table$std.error, unname(interval_probs(conf.level)))
+    probs <- unname(interval_probs(conf.level))
+    bounds <- normal_quantiles(table$estimate, table$std.error, probs, model$engine$df_residual)
     table$conf.low <- bounds[, 1L]
     table$conf.high <- bounds[, 2L]
   }
   with_keys(table, model)
 }
 
-with_wald_tests <- function(table) {
+with_wald_tests <- function(table, df = Inf) {
   table$statistic <- table$estimate / table$std.error
-  table$p.value <- 2 * stats::pnorm(-abs(table$statistic))
+  table$p.value <- 2 * stats::pt(-abs(table$statistic), df)
   table
 }
 
