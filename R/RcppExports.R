@@ -17,6 +17,22 @@ conformal_thresholds <- function(scores, side, probs, method, half_life, rate, r
     .Call(`_foretide_conformal_thresholds`, scores, side, probs, method, half_life, rate, runtime)
 }
 
+conformal_order_statistic <- function(scores, p) {
+    .Call(`_foretide_conformal_order_statistic`, scores, p)
+}
+
+conformal_plus <- function(features, loadings, model, scores, p, runtime) {
+    .Call(`_foretide_conformal_plus`, features, loadings, model, scores, p, runtime)
+}
+
+linear_resample <- function(influence, residuals, times, seed, runtime) {
+    .Call(`_foretide_linear_resample`, influence, residuals, times, seed, runtime)
+}
+
+linear_error_quantiles <- function(x, changes, noise, probs, runtime) {
+    .Call(`_foretide_linear_error_quantiles`, x, changes, noise, probs, runtime)
+}
+
 limit_vector_bytes <- function(bytes) {
     .Call(`_foretide_limit_vector_bytes`, bytes)
 }

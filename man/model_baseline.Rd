@@ -39,4 +39,9 @@ model_baseline(rides ~ 1) |>
   fit(chicago_rides, index = date, key = station) |>
   forecast(horizon = 7)
 }
+\seealso{
+Other models: 
+\code{\link{model_custom}()},
+\code{\link{model_linear}()}
+}
 \concept{models}

@@ -65,6 +65,60 @@ BEGIN_RCPP
     return rcpp_result_gen;
 END_RCPP
 }
+// conformal_order_statistic
+double conformal_order_statistic(const Rcpp::NumericVector& scores, double p);
+RcppExport SEXP _foretide_conformal_order_statistic(SEXP scoresSEXP, SEXP pSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< const Rcpp::NumericVector& >::type scores(scoresSEXP);
+    Rcpp::traits::input_parameter< double >::type p(pSEXP);
+    rcpp_result_gen = Rcpp::wrap(conformal_order_statistic(scores, p));
+    return rcpp_result_gen;
+END_RCPP
+}
+// conformal_plus
+Rcpp::NumericVector conformal_plus(const Rcpp::NumericMatrix& features, const Rcpp::NumericMatrix& loadings, const Rcpp::IntegerVector& model, const Rcpp::NumericVector& scores, double p, const Rcpp::List& runtime);
+RcppExport SEXP _foretide_conformal_plus(SEXP featuresSEXP, SEXP loadingsSEXP, SEXP modelSEXP, SEXP scoresSEXP, SEXP pSEXP, SEXP runtimeSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< const Rcpp::NumericMatrix& >::type features(featuresSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::NumericMatrix& >::type loadings(loadingsSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::IntegerVector& >::type model(modelSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::NumericVector& >::type scores(scoresSEXP);
+    Rcpp::traits::input_parameter< double >::type p(pSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type runtime(runtimeSEXP);
+    rcpp_result_gen = Rcpp::wrap(conformal_plus(features, loadings, model, scores, p, runtime));
+    return rcpp_result_gen;
+END_RCPP
+}
+// linear_resample
+Rcpp::NumericMatrix linear_resample(const Rcpp::NumericMatrix& influence, const Rcpp::NumericVector& residuals, int times, int seed, const Rcpp::List& runtime);
+RcppExport SEXP _foretide_linear_resample(SEXP influenceSEXP, SEXP residualsSEXP, SEXP timesSEXP, SEXP seedSEXP, SEXP runtimeSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< const Rcpp::NumericMatrix& >::type influence(influenceSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::NumericVector& >::type residuals(residualsSEXP);
+    Rcpp::traits::input_parameter< int >::type times(timesSEXP);
+    Rcpp::traits::input_parameter< int >::type seed(seedSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type runtime(runtimeSEXP);
+    rcpp_result_gen = Rcpp::wrap(linear_resample(influence, residuals, times, seed, runtime));
+    return rcpp_result_gen;
+END_RCPP
+}
+// linear_error_quantiles
+Rcpp::NumericMatrix linear_error_quantiles(const Rcpp::NumericMatrix& x, const Rcpp::NumericMatrix& changes, const Rcpp::NumericVector& noise, const Rcpp::NumericVector& probs, const Rcpp::List& runtime);
+RcppExport SEXP _foretide_linear_error_quantiles(SEXP xSEXP, SEXP changesSEXP, SEXP noiseSEXP, SEXP probsSEXP, SEXP runtimeSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< const Rcpp::NumericMatrix& >::type x(xSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::NumericMatrix& >::type changes(changesSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::NumericVector& >::type noise(noiseSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::NumericVector& >::type probs(probsSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type runtime(runtimeSEXP);
+    rcpp_result_gen = Rcpp::wrap(linear_error_quantiles(x, changes, noise, probs, runtime));
+    return rcpp_result_gen;
+END_RCPP
+}
 // limit_vector_bytes
 int limit_vector_bytes(int bytes);
 RcppExport SEXP _foretide_limit_vector_bytes(SEXP bytesSEXP) {
@@ -81,6 +135,10 @@ static const R_CallMethodDef CallEntries[] = {
     {"_foretide_baseline_predict", (DL_FUNC) &_foretide_baseline_predict, 5},
     {"_foretide_conformal_scale", (DL_FUNC) &_foretide_conformal_scale, 3},
     {"_foretide_conformal_thresholds", (DL_FUNC) &_foretide_conformal_thresholds, 7},
+    {"_foretide_conformal_order_statistic", (DL_FUNC) &_foretide_conformal_order_statistic, 2},
+    {"_foretide_conformal_plus", (DL_FUNC) &_foretide_conformal_plus, 6},
+    {"_foretide_linear_resample", (DL_FUNC) &_foretide_linear_resample, 5},
+    {"_foretide_linear_error_quantiles", (DL_FUNC) &_foretide_linear_error_quantiles, 5},
     {"_foretide_limit_vector_bytes", (DL_FUNC) &_foretide_limit_vector_bytes, 1},
     {NULL, NULL, 0}
 };

@@ -1,6 +1,7 @@
 #include "bindings.h"
 #include "conformal/quantile.h"
 #include "conformal/series.h"
+#include "conformal/table.h"
 
 using namespace foretide;
 
@@ -37,4 +38,26 @@ Rcpp::NumericMatrix conformal_thresholds(const Rcpp::NumericVector& scores, int 
   return to_r(conformal::thresholds(view_cube(scores), conformal::Side(side), view(probs),
                                     {conformal::Method(method), half_life, rate},
                                     as_runner(runtime)));
+}
+
+// [[Rcpp::export(rng = false)]]
+double conformal_order_statistic(const Rcpp::NumericVector& scores, double p) {
+  std::vector<double> values(scores.begin(), scores.end());
+  return conformal::order_statistic(values, p);
+}
+
+// [[Rcpp::export(rng = false)]]
+Rcpp::NumericVector conformal_plus(const Rcpp::NumericMatrix& features,
+                                   const Rcpp::NumericMatrix& loadings,
+                                   const Rcpp::IntegerVector& model,
+                                   const Rcpp::NumericVector& scores, double p,
+                                   const Rcpp::List& runtime) {
+  const int n_models = loadings.size() > 0 ? loadings.nrow() : features.ncol();
+  require(model.size() == scores.size(), "number of scores");
+  conformal::HeldOut held_out{view(loadings), arma::uvec(model.size()), view(scores)};
+  for (R_xlen_t i = 0; i < model.size(); ++i) {
+    require(model[i] >= 1 && model[i] <= n_models, "fold number");
+    held_out.model[i] = model[i] - 1;
+  }
+  return to_r(conformal::plus_bounds(view(features), held_out, p, as_runner(runtime)));
 }

@@ -1,0 +1,111 @@
+# Which rows a backtest's models see and forecast at each origin. A plan is a list of:
+#   history   the outcomes of all the rows, placed in time; `training` has those up to the first origin
+#   origins   for each: the rows to `test`, those that are `new` since the origin before, a function
+#             that gives those to `train` on, `has_new_series` and a `seed`
+#   labels    for each origin, its time (the latest, if series have their own)
+#   rows      the test rows end to end: `row`, `.origin` and `.horizon`
+
+plan_backtest <- function(input, outcome, horizon, origins, step, window, align) {
+  check_count(horizon, max = max_horizon)
+  check_count(step)
+  check_count(window, allow_null = TRUE)
+  check_choice(align, c("time", "series"))
+  history <- observed_history(input, outcome)
+  seen <- !is.na(history$data[[outcome]])
+  # Series are lined up on `place`, and a cut is the last place that a model sees.
+  shift <- numeric(nrow(history$keys))
+  if (align == "series") shift <- group_max(history$step[seen], history$series[seen], length(shift))
+  place <- history$step - (shift %|% 0)[history$series]
+  cuts <- origin_cuts(history, range(place[seen]), horizon, origins, step, align)
+  between <- row_finder(place)
+  series_between <- function(from, to) {
+    rows <- between(from, to)
+    unique(history$series[rows[seen[rows]]])
+  }
+  first_seen <- group_min(place[seen], history$series[seen], length(shift))
+  # One seed for each origin, so that its forecasts depend on no other origin or model.
+  seeds <- sample.int(.Machine$integer.max, length(cuts), replace = TRUE)
+  origins <- Map(cuts, c(cuts[[1L]], utils::head(cuts, -1L)), seeds, f = function(cut, before, seed) {
+    start <- cut - (window %||% Inf)
+    known <- function(to) if (is.null(window)) which(first_seen <= to) else series_between(to - window, to)
+    among_known <- function(rows) rows[history$series[rows] %in% known(cut)]
+    list(
+      test = among_known(between(cut, cut + horizon)), new = among_known(between(before, cut)),
+      train = function() among_known(between(start, cut)),
+      has_new_series = !all(known(cut) %in% known(before)), seed = seed
+    )
+  })
+  tests <- lapply(origins, `[[`, "test")
+  row <- unlist(tests)
+  if (length(row) == 0L) {
+    fail("no_data", "No rows follow the origins within {.arg horizon}.")
+  }
+  ahead <- as.integer(place[row] - rep(cuts, lengths(tests)))
+  time_of <- function(series, step) restore_index(time_at(history$calendar, series, step), history$calendar)
+  latest <- which.max(shift)
+  list(
+    history = history, origins = origins, labels = time_of(latest, cuts + shift[[latest]]),
+    training = slice_history(history, place <= cuts[[1L]]),
+    rows = data_frame(
+      row = row, .origin = time_of(history$series[row], history$step[row] - ahead), .horizon = ahead
+    )
+  )
+}
+
+observed_history <- function(input, outcome) {
+  check_roles(new_spec("plan", "", new_formula(sym(outcome), 1), can = "weights"), input)
+  data <- take_columns(input$data, c(input$key, input$index, outcome), "data")
+  data[[outcome]] <- as_number(data[[outcome]], outcome)
+  if (all(is.na(data[[outcome]]))) {
+    fail("no_data", "{.field {outcome}} is missing in every row.")
+  }
+  history <- new_history(data, input$index, input$key)
+  history$data <- history$data[c(input$index, outcome)]
+  history$outcome <- outcome
+  if (!is.null(input$period)) history$calendar$period <- input$period
+  history
+}
+
+# A function that gives the rows, in their order, whose place is above `from` and at most `to`.
+row_finder <- function(place) {
+  rows <- order(place, method = "radix")
+  sorted <- place[rows]
+  function(from, to) {
+    ends <- findInterval(c(from, to), sorted)
+    sort.int(rows[seq2(ends[[1L]] + 1L, ends[[2L]])], method = "radix")
+  }
+}
+
+# `span` is the first and last place with an outcome.
+origin_cuts <- function(history, span, horizon, origins, step, align) {
+  if (is_bare_numeric(origins, 1L) && !is.object(origins)) {
+    check_count(origins)
+    room <- max(0, (diff(span) - horizon) %/% step + 1)
+    if (origins > room) {
+      fail("origins", c(
+        "The data have room for {room} origin{?s} at this {.arg horizon} and {.arg step}, not {origins}.",
+        i = "Leave the first enough rows to fit on, too."
+      ))
+    }
+    return(span[[2L]] - horizon - step * (rev(seq_len(origins)) - 1))
+  }
+  if (align == "series" || length(origins) == 0L) {
+    fail_argument(origins, "origins", "a count, or time stamps with align = \"time\"")
+  }
+  class(origins) <- setdiff(oldClass(origins), "AsIs")
+  cuts <- steps_until(history, conform_time(history$calendar, origins, "origins"))
+  outside <- which(cuts < span[[1L]] | cuts >= span[[2L]])
+  if (length(outside) > 0L) {
+    fail("origins", "An origin needs outcomes both before and after it, unlike {enumerate(format(origins[outside]))}.")
+  }
+  sort(unique(cuts))
+}
+
+# For each time, the last step at which no series has a row after it.
+steps_until <- function(history, time) {
+  times <- as.double(times_of(history))
+  rows <- order(times, method = "radix")
+  next_steps <- c(rev(cummin(rev(history$step[rows]))), Inf)
+  cuts <- next_steps[findInterval(as.double(time), times[rows]) + 1L] - 1
+  pmin(cuts, step_at(history$calendar, 1L, time), na.rm = TRUE)
+}

@@ -1,0 +1,209 @@
+#' Backtest models from rolling origins
+#'
+#' Repeats the past: at each origin a model sees the rows up to that time, forecasts the next
+#' `horizon` steps, and is set beside what happened. Nothing after an origin reaches its forecasts,
+#' except the regressors of the rows being forecast. Those are the true values, so a model that
+#' uses the weather is tested as if it had a perfect weather forecast. The result says so when
+#' printed.
+#'
+#' If a model fails at an origin, its forecasts there are `NA`, and the rest go on. One warning
+#' reports the failures, and [glance()] lists them. A series is forecast from the first origin at
+#' which it has been observed.
+#'
+#' @inheritParams fit.foretide_spec
+#' @param specs A specification, or a named list of them with the same outcome.
+#' @param horizon A whole number of steps to forecast from each origin.
+#' @param origins A whole number of origins, of which the last lies `horizon` steps before the last
+#'   outcome; or a vector of time stamps, each the last that a model sees. Write a single plain
+#'   number as `I(100)` to mean a time.
+#' @param step A whole number of steps between origins, when `origins` is a count.
+#' @param level A number between 0 and 1: the coverage of the intervals.
+#' @param quantile_levels A numeric vector of probabilities, as in
+#'   [forecast()][forecast.foretide_fit].
+#' @param window A whole number of steps to estimate on, for a sliding window; or `NULL` for all the
+#'   rows up to the origin.
+#' @param refit_every A whole number: estimate at every so many origins, and [advance()] at those
+#'   between. With `Inf`, models are estimated again only if a new series appears.
+#' @param align A string. With `"time"` all series share their origins. With `"series"` a count of
+#'   origins is taken back from each series' own end, which suits unrelated series of different ages;
+#'   a model that pools series may then see later times in other series.
+#' @param x A backtest.
+#' @return A tibble with a row for each model, origin and row forecast: `.model`, `.origin`, the
+#'   columns of `data`, `.horizon` (steps since the origin), `.pred`, `.pred_lower` and
+#'   `.pred_upper`. Pass it to [leaderboard()], [autoplot()][autoplot.foretide_backtest] or the
+#'   `score_*()` functions.
+#'
+#'   `glance()` gives a row for each model and origin, with `estimated`, `seconds` and `.status`,
+#'   which is `"ok"` or the error.
+#' @examples
+#' recent <- subset(chicago_rides, date >= "2015-01-01" & station %in% c("Clark/Lake", "Austin"))
+#' specs <- list(
+#'   naive = model_baseline(rides ~ 1, "naive"),
+#'   arima = model_arima(rides ~ temp, order = c(1, 0, 0), seasonal = c(0, 1, 1))
+#' )
+#' results <- backtest(specs, recent, date, station, horizon = 14, origins = 8, refit_every = 4)
+#' results
+#' leaderboard(results)
+#' @export
+backtest <- function(specs, data, index = NULL, key = NULL, horizon, origins = 10, step = horizon,
+                     level = 0.95, ..., quantile_levels = NULL, window = NULL, refit_every = 1,
+                     align = "time", weights = NULL) {
+  check_no_dots(...)
+  specs <- named_specs(specs)
+  input <- unpack_data(data, enquo(index), enquo(key), shared_outcome(specs))
+  input$weights <- select_columns(input$data, enquo(weights), "weights", single = TRUE)
+  if (missing(horizon)) {
+    fail("argument", "{.arg horizon} is needed: the number of steps to forecast from each origin.")
+  }
+  check_probabilities(level, single = TRUE)
+  check_probabilities(quantile_levels %||% numeric(), arg = "quantile_levels")
+  if (!identical(refit_every, Inf)) check_count(refit_every)
+  plan <- plan_backtest(input, shared_outcome(specs), horizon, origins, step, window, align)
+  probs <- c(interval_probs(level), quantile_probs(quantile_levels))
+  runs <- Map(specs, names(specs), f = function(spec, name) {
+    run_backtest(calibrated_to(spec, horizon), name, input, plan, probs, refit_every)
+  })
+  report_runs(runs)
+  new_backtest(runs, input, plan, level)
+}
+
+named_specs <- function(specs) {
+  if (inherits(specs, "foretide_spec")) specs <- list(specs)
+  if (!is_bare_list(specs) || length(specs) == 0L || !all(vapply(specs, inherits, TRUE, "foretide_spec"))) {
+    fail_argument(specs, "specs", "a specification from a model_*() function, or a list of them")
+  }
+  titles <- vapply(specs, function(spec) {
+    paste0(if (inherits(spec, "foretide_conformal")) "Conformal ", spec$title)
+  }, "")
+  names <- ifelse(names2(specs) == "", titles, names2(specs))
+  if (anyDuplicated(names)) {
+    fail("argument", "{.arg specs} needs distinct names, but repeats {.val {names[duplicated(names)]}}.")
+  }
+  set_names(specs, names)
+}
+
+shared_outcome <- function(specs) {
+  outcomes <- unique(vapply(specs, function(spec) parse_outcome(spec$formula)$name, ""))
+  if (length(outcomes) > 1L) {
+    fail("argument", "The models must share one outcome, not {.field {outcomes}}.")
+  }
+  outcomes
+}
+
+calibrated_to <- function(spec, horizon) {
+  if (inherits(spec, "foretide_conformal")) spec$conformal$horizon <- spec$conformal$horizon %||% horizon
+  spec
+}
+
+# Takes one model through the origins. Returns its `predictions` for the plan's rows, its `log`, the
+# first `error` and `warnings` that it met, and the `regressors` whose true future values it read.
+run_backtest <- function(spec, name, input, plan, probs, refit_every) {
+  n <- length(plan$origins)
+  log <- list(estimated = logical(n), seconds = numeric(n), .status = rep("ok", n))
+  run <- list(warnings = list())
+  keep_warning <- function(warning) {
+    run$warnings[[class(warning)[[1L]]]] <<- run$warnings[[class(warning)[[1L]]]] %||% warning
+    tryInvokeRestart("muffleWarning")
+  }
+  predictions <- vector("list", n)
+  model <- NULL
+  for (i in cli::cli_progress_along(predictions, "Backtesting {name}")) {
+    origin <- plan$origins[[i]]
+    estimate <- is.null(model) || (i - 1) %% refit_every == 0 || origin$has_new_series
+    start <- proc.time()[["elapsed"]]
+    result <- tryCatch(error = identity, withCallingHandlers(warning = keep_warning, {
+      withr::with_seed(origin$seed, forecast_origin(spec, if (!estimate) model, input, origin, probs))
+    }))
+    log$seconds[[i]] <- proc.time()[["elapsed"]] - start
+    log$estimated[[i]] <- estimate
+    if (inherits(result, "error")) {
+      run$error <- run$error %||% result
+      log$.status[[i]] <- cli::ansi_strip(conditionMessage(result))
+      columns <- rep_named(c(".pred", names(probs)), list(rep(NA_real_, length(origin$test))))
+      result <- list(predictions = new_data_frame(columns))
+    }
+    model <- result$model
+    predictions[[i]] <- result$predictions
+    run$regressors <- run$regressors %||% future_regressors(model)
+  }
+  c(run, list(predictions = list_unchop(predictions), log = new_data_frame(log)))
+}
+
+# `model` stands at the origin before, or is NULL if it is to be estimated.
+forecast_origin <- function(spec, model, input, origin, probs) {
+  data <- input$data
+  if (is.null(model)) {
+    input$data <- vec_slice(data, origin$train())
+    model <- fit_input(spec, input)
+  } else if (length(origin$new) > 0L) {
+    model <- advance(model, vec_slice(data, origin$new))
+  }
+  future <- prepare_future(model, vec_slice(data, origin$test))
+  list(model = model, predictions = prediction_columns(model, future, probs))
+}
+
+future_regressors <- function(model) {
+  if (!is.null(model)) {
+    history <- model$history
+    setdiff(model$blueprint$columns, c(history$index, history$key, model$blueprint$outcome$name))
+  }
+}
+
+report_runs <- function(runs) {
+  failures <- vapply(runs, function(run) sum(run$log$.status != "ok"), 0L)
+  n <- nrow(runs[[1L]]$log)
+  if (all(failures == n)) {
+    stop(runs[[1L]]$error)
+  }
+  for (name in names(runs)) {
+    for (warning in runs[[name]]$warnings) {
+      kind <- if (inherits(warning, "foretide_warning")) sub("^foretide_warning_", "", class(warning)[[1L]])
+      caution(kind %||% "backtest", "{.val {name}} warned, at one origin or more.", parent = warning)
+    }
+  }
+  failed <- which(failures > 0L)
+  if (length(failed) > 0L) {
+    caution("failed", models = names(failed), parent = runs[[failed[[1L]]]]$error, c(
+      "{.val {names(failed)}} failed at {failures[failed]} of {n} origins, and gave {.code NA} there.",
+      i = "See {.field .status} in {.fn glance}."
+    ))
+  }
+}
+
+new_backtest <- function(runs, input, plan, level) {
+  rows <- plan$rows
+  stacked <- function(part) list_unchop(lapply(unname(runs), `[[`, part))
+  models <- function(each) factor(rep(names(runs), each = each), names(runs))
+  front <- list(.model = models(nrow(rows)), .origin = vec_rep(rows$.origin, length(runs)))
+  back <- c(list(.horizon = rep(rows$.horizon, length(runs))), stacked("predictions"))
+  data <- input$data[!names(input$data) %in% c(names(front), names(back))]
+  results <- as_tidy(c(front, vec_slice(data, rep(rows$row, length(runs))), back))
+  log <- list(.model = models(length(plan$labels)), .origin = vec_rep(plan$labels, length(runs)))
+  structure(
+    results,
+    level = level, training = plan$training, observed = plan$history,
+    runs = as_tidy(c(log, stacked("log"))),
+    regressors = unique(unlist(lapply(runs, `[[`, "regressors"))),
+    class = c("foretide_backtest", class(results))
+  )
+}
+
+#' @rdname backtest
+#' @export
+glance.foretide_backtest <- function(x, ...) {
+  check_no_dots(...)
+  attr(x, "runs")
+}
+
+#' @export
+print.foretide_backtest <- function(x, ...) {
+  NextMethod()
+  print_regressor_note(attr(x, "regressors"))
+  invisible(x)
+}
+
+print_regressor_note <- function(regressors) {
+  if (length(regressors) > 0L) {
+    cli::cat_line("# The forecasts used the true future values of ", enumerate(regressors), ".")
+  }
+}

@@ -1,0 +1,108 @@
+#' Forecast a total, with an interval
+#'
+#' Adds up the forecasts for a month, a fiscal year or a whole system. The interval comes from the
+#' totals of [sample paths][simulate.foretide_fit], which keep the errors' correlation over time and
+#' across series. Adding the rows' own bounds would make it too wide, and treating the rows as
+#' independent too narrow.
+#'
+#' For an interval that rests on the model's record and not on its assumptions, [conformalize()] it
+#' with a `horizon` that covers the total.
+#'
+#' @param object A fitted model.
+#' @param new_data,horizon The rows to add up, as in [forecast()][forecast.foretide_fit]: a data
+#'   frame, or a whole number of steps.
+#' @param by <[`tidy-select`][tidyselect::language]> Columns of those rows, with a total for each of
+#'   their groups. By default there is one total.
+#' @param period A string, to give a total for each `"day"`, `"week"` (from Monday), `"month"`,
+#'   `"quarter"` or `"year"` too; or `NULL`.
+#' @param year_start A whole number: the month in which years and quarters start, such as 7 for a
+#'   fiscal year from July.
+#' @param observed A flag: add the outcomes that the model has already seen in each `period`? This
+#'   completes a year that is under way. `by` must then name only key columns.
+#' @param level A number between 0 and 1: the coverage of the interval.
+#' @param quantile_levels A numeric vector of probabilities, for further quantiles.
+#' @param nsim A whole number of paths.
+#' @return A tibble with a row for each total: the `by` columns, `.period` (its first day), `.rows`
+#'   (how many were forecast), `.observed` (the part already seen), `.pred`, `.pred_lower` and
+#'   `.pred_upper`. If `new_data` holds the outcome, its total is there too. A total is `NA` if any
+#'   of its rows can't be forecast.
+#' @examples
+#' model <- model_baseline(rides ~ 1) |>
+#'   conformalize(horizon = 35) |>
+#'   fit(chicago_rides, index = date, key = station)
+#' forecast_total(model, horizon = 28, level = 0.9)
+#' forecast_total(model, horizon = 33, by = station, period = "month", observed = TRUE)
+#' @export
+forecast_total <- function(object, new_data = NULL, by = NULL, horizon = NULL, period = NULL,
+                           year_start = 1, observed = FALSE, level = 0.95, quantile_levels = NULL,
+                           nsim = 2000) {
+  if (!inherits(object, "foretide_fit")) {
+    fail_argument(object, "object", "a fitted model")
+  }
+  model <- open_fit(object)
+  check_probabilities(level, single = TRUE)
+  check_probabilities(quantile_levels %||% numeric(), arg = "quantile_levels")
+  check_count(year_start, max = 12)
+  check_flag(observed)
+  future <- prepare_future(model, new_data, horizon)
+  check_count(nsim, min = 2, max = 1e6)
+  labels <- take_columns(future$data, select_columns(future$data, enquo(by), "by"), "new_data")
+  if (!is.null(period)) {
+    labels$.period <- period_start(model, unsort(future$panel$time, future$panel), period, year_start)
+  }
+  totals <- vec_sort(vec_unique(labels))
+  group <- vec_match(labels, totals)
+  seen <- if (observed) observed_totals(model, totals, period, year_start) else 0
+  probs <- c(interval_probs(level), quantile_probs(quantile_levels))
+  outcome <- intersect(model$blueprint$outcome$name, names(future$data))
+  values <- c(
+    Map(as_number, future$data[outcome], outcome), prediction_columns(model, future, numeric())
+  )
+  values <- c(lapply(values, sum_by, group), path_quantiles(model, future, group, nsim, probs))
+  counts <- list(.rows = tabulate(group, nrow(totals)), .observed = seen)[c(TRUE, observed)]
+  structure(add_columns(totals, c(counts, lapply(values, `+`, seen))), level = level)
+}
+
+sum_by <- function(x, group) {
+  as.vector(rowsum(x, group))
+}
+
+# Paths are drawn in batches, so that memory does not grow with their number.
+path_quantiles <- function(model, future, group, nsim, probs) {
+  batch <- max(1, 5e6 %/% max(length(group), 1))
+  sizes <- diff(unique(c(seq(0, nsim, by = batch), nsim)))
+  totals <- do.call(cbind, lapply(cli::cli_progress_along(sizes, "Drawing paths"), function(i) {
+    rowsum(sample_paths(model, future, sizes[[i]]), group)
+  }))
+  sorted <- matrix(totals[order(row(totals), totals)], ncol = nsim, byrow = TRUE)
+  sorted[is.na(sorted[, nsim]), ] <- NA
+  lapply(probs, function(p) sorted[, ceiling(p * nsim)])
+}
+
+period_start <- function(model, time, period, year_start) {
+  check_choice(period, c("day", "week", "month", "quarter", "year"))
+  if (!has_index(model$history) || model$history$calendar$unit == "number") {
+    fail("index_type", c(
+      "{.arg period} needs an index of dates or times.",
+      i = "Add a column that labels the periods, and name it in {.arg by}."
+    ))
+  }
+  if (period %in% c("day", "week")) {
+    return(new_date(local_days(time) - (period == "week") * (local_weekday(time) - 1) %% 7))
+  }
+  month <- position(time, "month")
+  length <- c(month = 1, quarter = 3, year = 12)[[period]]
+  new_date(as.double(month_start(month - (month - year_start + 1) %% length)))
+}
+
+observed_totals <- function(model, totals, period, year_start) {
+  history <- model$history
+  by <- setdiff(names(totals), ".period")
+  if (is.null(period) || !all(by %in% history$key)) {
+    fail("argument", "{.arg observed} needs a {.arg period}, and only key columns in {.arg by}.")
+  }
+  labels <- history$data[by]
+  labels$.period <- period_start(model, times_of(history), period, year_start)
+  group <- factor(match_keys(labels, totals), seq_len(nrow(totals)))
+  vapply(split(outcome_values(model), group), sum, 0, na.rm = TRUE, USE.NAMES = FALSE)
+}

@@ -1,0 +1,97 @@
+# Models from other packages, whose predict() methods differ in what they take and give.
+
+foreign_predict <- function(object, new_data) {
+  if (inherits(object, c("glm", "glmerMod", "glmmTMB"))) {
+    return(stats::predict(object, newdata = new_data, type = "response"))
+  }
+  stats::predict(object, new_data)
+}
+
+# A matrix of the two quantiles `probs`, which lie equally far from the median.
+foreign_quantiles <- function(object, new_data, probs) {
+  if (inherits(object, "ranger")) {
+    stats::predict(object, new_data, type = "quantiles", quantiles = probs)$predictions
+  } else if (inherits(object, c("workflow", "model_fit"))) {
+    as.matrix(stats::predict(object, new_data, type = "pred_int", level = diff(probs)))
+  } else if (identical(class(object), "lm")) {
+    stats::predict(object, new_data, interval = "prediction", level = diff(probs))[, -1L, drop = FALSE]
+  } else {
+    fail("unsupported", c(
+      "Can't get quantiles from a model of class {.cls {class(object)}}.",
+      i = "Give a {.arg predict} function that takes {.arg quantile_levels}."
+    ))
+  }
+}
+
+# The code that gives the outcome, as the model predicts it, from a row's columns.
+foreign_outcome <- function(object) {
+  name <- if (inherits(object, "workflow")) {
+    names(object$pre$mold$outcomes)
+  } else if (inherits(object, "model_fit")) {
+    object$preproc$y_var
+  } else if (inherits(object, "ranger")) {
+    object$call$dependent.variable.name
+  }
+  if (is_string(name)) {
+    return(sym(name))
+  }
+  formula <- tryCatch(stats::formula(object), error = function(cause) {
+    if (is.list(object)) Find(is_formula, as.list(object$call))
+  })
+  if (!is_formula(formula, lhs = TRUE)) {
+    fail("argument", c("Can't tell what this model predicts.", i = "Name it in {.arg outcome}."))
+  }
+  formula[[2L]]
+}
+
+#' Call a user's `predict` function
+#'
+#' @param frozen The function, from `freeze_function()`; or `NULL` for the model's own method.
+#' @param offered A named list of further arguments. It gets those that it names.
+#' @return A list of `mean`, and `sd` and `quantiles` if it gave them.
+#' @noRd
+call_predict <- function(frozen, object, new_data, offered = list()) {
+  predict <- if (is.null(frozen)) foreign_predict else thaw_function(frozen)
+  wanted <- offered[intersect(names(offered), names(formals(predict)))]
+  value <- with_failure(
+    inject(predict(object, new_data, !!!wanted)), "custom", "The model failed to predict."
+  )
+  if (!is.list(value)) value <- list(.pred = value)
+  n <- nrow(new_data)
+  parts <- list(
+    mean = checked_predictions(value[[".pred"]] %||% value[["predictions"]], ".pred", n, 1L)[, 1L],
+    sd = if (!is.null(value[[".sd"]])) checked_predictions(value[[".sd"]], ".sd", n, 1L)[, 1L],
+    quantiles = if (length(wanted$quantile_levels) > 0L && !is.null(value[[".quantiles"]])) {
+      checked_predictions(value[[".quantiles"]], ".quantiles", n, length(wanted$quantile_levels))
+    }
+  )
+  Filter(Negate(is.null), parts)
+}
+
+checked_predictions <- function(value, name, n_rows, n_columns) {
+  if (is.data.frame(value)) value <- as.matrix(value)
+  if (!is.numeric(value) || NROW(value) != n_rows || NCOL(value) != n_columns) {
+    fail("custom", c(
+      "The model must predict {n_columns} number{?s} for each of the {n_rows} row{?s}.",
+      x = "For {.field {name}} it gave {.cls {class(value)}} of length {length(value)}.",
+      i = "See {.help foretide::model_custom} for what a {.arg predict} function returns."
+    ))
+  }
+  attributes(value) <- list(dim = c(n_rows, n_columns))
+  if (is.double(value)) value else value + 0
+}
+
+# A function as plain data. See formula-freeze.R.
+freeze_function <- function(fn, arg = caller_arg(fn)) {
+  if (!is_closure(fn)) {
+    fail_argument(fn, arg, "a function")
+  }
+  home <- environment(fn)
+  known_as <- if (isNamespace(home)) Find(function(name) identical(home[[name]], fn), names(home))
+  name <- known_as %||% ".function"
+  set_names(list(freeze_value(fn, name, list())), name)
+}
+
+thaw_function <- function(frozen) {
+  thaw_bindings(frozen)[[names(frozen)]]
+}

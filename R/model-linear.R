@@ -1,0 +1,215 @@
+#' Linear regression
+#'
+#' Least squares on a table, with a choice of three kinds of prediction interval. [conformalize()]
+#' gives a fourth. With an `index` it is one regression over all the series, and the formula can use
+#' `trend()`, `fourier()` and `lag()`.
+#'
+#' * `"normal"` gives the estimates and intervals of [lm()], which are exact if the errors are
+#'   normal and of one size.
+#' * `"bootstrap"` resamples the residuals, adjusted for leverage. An interval holds both the error
+#'   of the coefficients and a residual of its own, so it follows skewed or heavy-tailed errors.
+#'   Standard errors and confidence intervals are those of `"normal"`.
+#' * `"bayes"` gives the posterior predictive interval under a conjugate prior. Each slope is normal
+#'   about zero: one standard deviation of its regressor moves the outcome by about `prior_scale`
+#'   standard deviations of the error. The priors of the intercept and the log variance are flat.
+#'
+#' Weights are precisions, and are rescaled to a mean of 1. Intervals are for a row of that weight.
+#' [glance()][tidy.foretide_fit] gives `method`, `r.squared`, `sigma`, `logLik`, `AIC`, `AICc`,
+#' `BIC`, `df` and `nobs`.
+#'
+#' @section Limits:
+#' The outcome must be numeric. All three intervals take the errors to be independent, which those
+#' of a time series seldom are: use [model_arima()] or [conformalize()] there.
+#'
+#' @param formula A formula. See [formulas].
+#' @param interval A string, one of those above.
+#' @param times A whole number of bootstrap resamples.
+#' @param prior_scale A positive number, or `NULL` for the one with the greatest marginal
+#'   likelihood.
+#' @return A specification, for [fit()][fit.foretide_spec].
+#' @family models
+#' @examples
+#' model <- fit(model_linear(mpg ~ wt + hp, interval = "bootstrap"), mtcars)
+#' tidy(model)
+#' predict(model, head(mtcars), type = "pred_int", level = 0.9)
+#' @export
+model_linear <- function(formula, interval = "normal", times = 2000, prior_scale = NULL) {
+  check_choice(interval, c("normal", "bootstrap", "bayes"))
+  check_count(times, min = 100, max = 1e6)
+  check_positive_number(prior_scale)
+  settings <- list(
+    interval = interval, times = if (interval == "bootstrap") times,
+    prior_scale = if (interval == "bayes") prior_scale
+  )
+  new_spec("linear", "Linear", formula, settings, c("tabular", "weights", "new_series"))
+}
+
+#' @export
+engine_fit.foretide_linear_fit <- function(model, past) {
+  rows <- regression_rows(past)
+  engine <- least_squares(rows)
+  settings <- model$spec$settings
+  if (is.infinite(engine$sigma)) {
+    return(engine)
+  }
+  switch(settings$interval,
+    normal = engine,
+    bootstrap = with_bootstrap(engine, rows, settings$times),
+    bayes = with_posterior(engine, rows, settings$prior_scale)
+  )
+}
+
+# The rows that count, multiplied by the roots of their weights.
+regression_rows <- function(past) {
+  used <- which(!is.na(past$y) & (past$weights %||% 1) > 0)
+  if (length(used) == 0L) {
+    fail("no_data", "No row has an outcome, all its regressors and a weight above zero.")
+  }
+  rows <- list(used = used, x = vec_slice(past$x, used), y = past$y[used], root_weight = 1)
+  if (!is.null(past$weights)) {
+    rows$root_weight <- sqrt(past$weights[used] / mean(past$weights[used]))
+    rows$x <- rows$x * rows$root_weight
+    rows$y <- rows$y * rows$root_weight
+  }
+  rows
+}
+
+# The coefficients' covariance is sigma^2 root root'.
+least_squares <- function(rows) {
+  solution <- stats::.lm.fit(rows$x, rows$y)
+  rank <- seq_len(solution$rank)
+  if (solution$rank == 0L) {
+    fail("formula", "The formula has no term to estimate. Add a regressor or the intercept.")
+  }
+  kept <- solution$pivot[rank]
+  n <- length(rows$y)
+  squares <- sum(solution$residuals^2)
+  list(
+    kept = kept, coefficients = set_names(solution$coefficients[rank], colnames(rows$x)[kept]),
+    root = backsolve(solution$qr[rank, rank, drop = FALSE], diag(solution$rank)),
+    sigma = if (n > solution$rank) sqrt(squares / (n - solution$rank)) else Inf,
+    df_residual = max(n - solution$rank, 1L), nobs = n, squares = squares,
+    r_squared = 1 - squares / sum(about_intercept(rows, rows$y)^2),
+    logLik = sum(log(rows$root_weight)) - n * (log(2 * pi * squares / n) + 1) / 2,
+    aliased = t(set_names(!seq_len(ncol(rows$x)) %in% kept, colnames(rows$x)))
+  )
+}
+
+# What is left of `values` once the intercept, if there is one, has had its share.
+about_intercept <- function(rows, values) {
+  if (colnames(rows$x)[[1L]] != "(Intercept)") {
+    return(values)
+  }
+  stats::.lm.fit(rows$x[, 1L, drop = FALSE], values)$residuals
+}
+
+# For each row: its residual, its leverage, and how a unit error in it moves the coefficients.
+row_influence <- function(engine, rows) {
+  x <- rows$x[, engine$kept, drop = FALSE]
+  basis <- x %*% engine$root
+  list(
+    residuals = rows$y - drop(x %*% engine$coefficients), leverage = rowSums(basis^2),
+    influence = tcrossprod(engine$root, basis)
+  )
+}
+
+with_bootstrap <- function(engine, rows, times) {
+  parts <- row_influence(engine, rows)
+  free <- parts$leverage < 1 - 1e-8
+  pool <- sort(parts$residuals[free] / sqrt(1 - parts$leverage[free]))
+  pool <- pool - mean(pool)
+  evenly <- function(n) pool[ceiling((seq_len(n) - 0.5) / n * length(pool))]
+  # Sorted, so that the order of the rows does not change the draws.
+  influence <- parts$influence[, order(rows$y, parts$leverage), drop = FALSE]
+  seed <- sample.int(.Machine$integer.max, 1L)
+  runtime <- new_runtime("Resampling")
+  engine$changes <- t(linear_resample(influence, evenly(engine$nobs), times, seed, runtime))
+  engine$noise <- evenly(times)
+  engine
+}
+
+# The conjugate posterior is least squares with one more row for each slope's prior.
+with_posterior <- function(engine, rows, prior_scale) {
+  x <- rows$x[, engine$kept, drop = FALSE]
+  slopes <- colnames(x) != "(Intercept)"
+  sds <- sqrt(colMeans(about_intercept(rows, x)^2))
+  triangle <- backsolve(engine$root, diag(ncol(x)))
+  effects <- c(triangle %*% engine$coefficients, numeric(ncol(x)))
+  df <- engine$nobs - sum(!slopes)
+  posterior <- function(log_scale) {
+    prior <- diag(slopes * sds / exp(log_scale), ncol(x))
+    solution <- stats::.lm.fit(rbind(triangle, prior), effects, tol = 0)
+    squares <- max(engine$squares + sum(solution$residuals^2), .Machine$double.xmin)
+    deviance <- df * log(squares) + 2 * sum(log(abs(diag(solution$qr))), sum(slopes) * log_scale)
+    c(solution, list(squares = squares, deviance = deviance))
+  }
+  engine$prior_scale <- prior_scale %||%
+    exp(stats::optimize(function(s) posterior(s)$deviance, c(-5, 15), tol = 1e-8)$minimum)
+  best <- posterior(log(engine$prior_scale))
+  engine$coefficients[] <- best$coefficients
+  engine$root <- backsolve(best$qr, diag(ncol(x)), k = ncol(x))
+  engine$sigma <- sqrt(best$squares / df)
+  engine$df_residual <- df
+  engine
+}
+
+#' @export
+engine_forecast.foretide_linear_fit <- function(model, past, future, probs) {
+  engine <- model$engine
+  x <- future$x[, engine$kept, drop = FALSE]
+  mean <- drop(x %*% engine$coefficients)
+  leverage <- rowSums((x %*% engine$root)^2)
+  sd <- engine$sigma * sqrt(1 + leverage)
+  quantiles <- if (is.null(engine$changes) || length(probs) == 0L) {
+    normal_quantiles(mean, sd, probs, engine$df_residual)
+  } else {
+    mean + linear_error_quantiles(x, engine$changes, engine$noise, probs, new_runtime("Predicting"))
+  }
+  list(mean = mean, sd = sd, se = engine$sigma * sqrt(leverage), quantiles = quantiles)
+}
+
+#' @export
+engine_fitted.foretide_linear_fit <- function(model, past) {
+  engine_forecast(model, past, past, numeric())[c("mean", "sd")]
+}
+
+#' @export
+engine_roll.foretide_linear_fit <- function(model, past, windows, since) {
+  lapply(engine_fitted(model, past), `[`, windows$target)
+}
+
+#' @export
+engine_simulate.foretide_linear_fit <- function(model, past, future, nsim) {
+  engine <- model$engine
+  x <- future$x[, engine$kept, drop = FALSE]
+  normal <- function(n) matrix(stats::rnorm(n * nsim), n, nsim)
+  errors <- if (is.null(engine$changes)) {
+    sigma <- engine$sigma * sqrt(engine$df_residual / stats::rchisq(nsim, engine$df_residual))
+    (x %*% (engine$root %*% normal(ncol(x))) + normal(nrow(x))) * rep(sigma, each = nrow(x))
+  } else {
+    draw <- function(n) sample.int(length(engine$noise), n, replace = TRUE)
+    engine$noise[draw(nrow(x) * nsim)] - tcrossprod(x, vec_slice(engine$changes, draw(nsim)))
+  }
+  drop(x %*% engine$coefficients) + errors
+}
+
+#' @export
+engine_tidy.foretide_linear_fit <- function(model, ...) {
+  check_no_dots(...)
+  engine <- model$engine
+  table <- data_frame(
+    term = names(engine$coefficients), estimate = unname(engine$coefficients),
+    std.error = engine$sigma * sqrt(rowSums(engine$root^2))
+  )
+  with_wald_tests(table, engine$df_residual)
+}
+
+#' @export
+engine_glance.foretide_linear_fit <- function(model) {
+  engine <- model$engine
+  data_frame(
+    method = model$spec$settings$interval, r.squared = engine$r_squared, sigma = engine$sigma,
+    information_criteria(engine$logLik, length(engine$kept) + 1L, engine$nobs),
+    .status = if (is.finite(engine$sigma)) "ok" else "too short"
+  )
+}
