@@ -25,6 +25,22 @@ conformal_plus <- function(features, loadings, model, scores, p, runtime) {
     .Call(`_foretide_conformal_plus`, features, loadings, model, scores, p, runtime)
 }
 
+gru_train <- function(shape, grid, origins, n_training, options, runtime) {
+    .Call(`_foretide_gru_train`, shape, grid, origins, n_training, options, runtime)
+}
+
+gru_predict <- function(shape, grid, origins, weights, runtime) {
+    .Call(`_foretide_gru_predict`, shape, grid, origins, weights, runtime)
+}
+
+gru_attention <- function(shape, grid, origins, weights, runtime) {
+    .Call(`_foretide_gru_attention`, shape, grid, origins, weights, runtime)
+}
+
+gru_gradient <- function(shape, grid, origins, weights, seed) {
+    .Call(`_foretide_gru_gradient`, shape, grid, origins, weights, seed)
+}
+
 linear_resample <- function(influence, residuals, times, seed, runtime) {
     .Call(`_foretide_linear_resample`, influence, residuals, times, seed, runtime)
 }

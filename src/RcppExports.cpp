@@ -91,6 +91,63 @@ BEGIN_RCPP
     return rcpp_result_gen;
 END_RCPP
 }
+// gru_train
+Rcpp::List gru_train(const Rcpp::List& shape, const Rcpp::List& grid, const Rcpp::List& origins, int n_training, const Rcpp::List& options, const Rcpp::List& runtime);
+RcppExport SEXP _foretide_gru_train(SEXP shapeSEXP, SEXP gridSEXP, SEXP originsSEXP, SEXP n_trainingSEXP, SEXP optionsSEXP, SEXP runtimeSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type shape(shapeSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type grid(gridSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type origins(originsSEXP);
+    Rcpp::traits::input_parameter< int >::type n_training(n_trainingSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type options(optionsSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type runtime(runtimeSEXP);
+    rcpp_result_gen = Rcpp::wrap(gru_train(shape, grid, origins, n_training, options, runtime));
+    return rcpp_result_gen;
+END_RCPP
+}
+// gru_predict
+Rcpp::NumericMatrix gru_predict(const Rcpp::List& shape, const Rcpp::List& grid, const Rcpp::List& origins, const Rcpp::List& weights, const Rcpp::List& runtime);
+RcppExport SEXP _foretide_gru_predict(SEXP shapeSEXP, SEXP gridSEXP, SEXP originsSEXP, SEXP weightsSEXP, SEXP runtimeSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type shape(shapeSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type grid(gridSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type origins(originsSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type weights(weightsSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type runtime(runtimeSEXP);
+    rcpp_result_gen = Rcpp::wrap(gru_predict(shape, grid, origins, weights, runtime));
+    return rcpp_result_gen;
+END_RCPP
+}
+// gru_attention
+std::vector<double> gru_attention(const Rcpp::List& shape, const Rcpp::List& grid, const Rcpp::List& origins, const Rcpp::List& weights, const Rcpp::List& runtime);
+RcppExport SEXP _foretide_gru_attention(SEXP shapeSEXP, SEXP gridSEXP, SEXP originsSEXP, SEXP weightsSEXP, SEXP runtimeSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type shape(shapeSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type grid(gridSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type origins(originsSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type weights(weightsSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type runtime(runtimeSEXP);
+    rcpp_result_gen = Rcpp::wrap(gru_attention(shape, grid, origins, weights, runtime));
+    return rcpp_result_gen;
+END_RCPP
+}
+// gru_gradient
+Rcpp::List gru_gradient(const Rcpp::List& shape, const Rcpp::List& grid, const Rcpp::List& origins, const Rcpp::List& weights, int seed);
+RcppExport SEXP _foretide_gru_gradient(SEXP shapeSEXP, SEXP gridSEXP, SEXP originsSEXP, SEXP weightsSEXP, SEXP seedSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type shape(shapeSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type grid(gridSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type origins(originsSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type weights(weightsSEXP);
+    Rcpp::traits::input_parameter< int >::type seed(seedSEXP);
+    rcpp_result_gen = Rcpp::wrap(gru_gradient(shape, grid, origins, weights, seed));
+    return rcpp_result_gen;
+END_RCPP
+}
 // linear_resample
 Rcpp::NumericMatrix linear_resample(const Rcpp::NumericMatrix& influence, const Rcpp::NumericVector& residuals, int times, int seed, const Rcpp::List& runtime);
 RcppExport SEXP _foretide_linear_resample(SEXP influenceSEXP, SEXP residualsSEXP, SEXP timesSEXP, SEXP seedSEXP, SEXP runtimeSEXP) {
@@ -137,6 +194,10 @@ static const R_CallMethodDef CallEntries[] = {
     {"_foretide_conformal_thresholds", (DL_FUNC) &_foretide_conformal_thresholds, 7},
     {"_foretide_conformal_order_statistic", (DL_FUNC) &_foretide_conformal_order_statistic, 2},
     {"_foretide_conformal_plus", (DL_FUNC) &_foretide_conformal_plus, 6},
+    {"_foretide_gru_train", (DL_FUNC) &_foretide_gru_train, 6},
+    {"_foretide_gru_predict", (DL_FUNC) &_foretide_gru_predict, 5},
+    {"_foretide_gru_attention", (DL_FUNC) &_foretide_gru_attention, 5},
+    {"_foretide_gru_gradient", (DL_FUNC) &_foretide_gru_gradient, 5},
     {"_foretide_linear_resample", (DL_FUNC) &_foretide_linear_resample, 5},
     {"_foretide_linear_error_quantiles", (DL_FUNC) &_foretide_linear_error_quantiles, 5},
     {"_foretide_limit_vector_bytes", (DL_FUNC) &_foretide_limit_vector_bytes, 1},

@@ -17,8 +17,11 @@ class Job {
   // Long loops call this at least every few tenths of a second. It unwinds the task once the user
   // has interrupted or another task has failed.
   void checkpoint() const {
-    if (cancelled_.load(std::memory_order_relaxed)) throw Cancelled{};
+    if (cancelled()) throw Cancelled{};
   }
+
+  // For loops that must not throw.
+  bool cancelled() const { return cancelled_.load(std::memory_order_relaxed); }
 
   void add_progress(std::size_t units = 1) { done_.fetch_add(units, std::memory_order_relaxed); }
 

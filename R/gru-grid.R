@@ -1,0 +1,89 @@
+# The grid is a panel as the network reads it: every step of each series, end to end, standardised.
+# A place is a position in it. Windows are places, so no row is ever copied into one.
+
+# series_rows(), with each row's series. Where clocks change, steps follow the local clock.
+gru_rows <- function(model, panel) {
+  c(series_rows(model, panel), list(series = panel$series))
+}
+
+#' Lay out the grid
+#'
+#' @param model A model whose engine has its `scales`, `inputs` and `cycles`.
+#' @param past,future Lists from `gru_rows()`. `future` may be `NULL`.
+#' @param last A numeric vector: the last step wanted of each series, or `NA` to leave it out.
+#' @return A list for `as_panel()` in src/gru.cpp. A step's place is its series' `offset` plus it.
+#' @noRd
+gru_grid <- function(model, past, last, future = NULL) {
+  engine <- model$engine
+  seen <- !is.na(past$y)
+  first <- group_min(past$step[seen], past$series[seen], n_series(model))
+  size <- (last - first + 1) %|% 0
+  starts <- c(0, cumsum(size))
+  offset <- starts[-length(starts)] + 1 - first
+  series <- rep(seq_along(size), size)
+  time <- grid_times(model, series, seq_along(series) - offset[series])
+  y <- rep(NA_real_, length(series))
+  regressors <- matrix(0, length(series), length(engine$inputs$used))
+  for (rows in list(past, future)[c(TRUE, !is.null(future))]) {
+    inside <- which(rows$step >= first[rows$series] & rows$step <= last[rows$series])
+    place <- offset[rows$series[inside]] + rows$step[inside]
+    observed <- !is.na(rows$y[inside])
+    y[place[observed]] <- rows$y[inside][observed]
+    regressors[place, ] <- scale_inputs(rows$x[inside, , drop = FALSE], engine$inputs) %|% 0
+  }
+  list(
+    y = (y - engine$scales$centre[series]) / engine$scales$spread[series],
+    known = cbind(regressors, calendar_inputs(model$history$calendar, time, engine$cycles)),
+    closed = closed_places(engine$closed_days, series, time), n_regressors = ncol(regressors),
+    change_scale = engine$scales$change, starts = starts, offset = offset
+  )
+}
+
+grid_times <- function(model, series, step) {
+  calendar <- model$history$calendar
+  # These steps count the local clock's seconds, which is to say UTC's with another name.
+  if (seasonal_period(model) > 1 && feels_clock_changes(calendar)) calendar$zone <- "UTC"
+  time_at(calendar, series, step)
+}
+
+# A matrix of series by weekday, from Sunday, of the days that each does not run; NULL if all do.
+closed_days <- function(model) {
+  n <- n_series(model)
+  closed <- on_closed_day(model, rep(seq_len(n), 7L), rep(new_date(3 + 0:6), each = n))
+  if (any(closed)) matrix(closed, n)
+}
+
+closed_places <- function(closed, series, time) {
+  if (is.null(closed)) logical(length(series)) else closed[cbind(series, local_weekday(time) + 1)]
+}
+
+max_validation_windows <- 4096
+
+#' The windows to train on, followed by those to validate on
+#'
+#' @param rows A list from `gru_rows()`.
+#' @param grid A list from `gru_grid()`.
+#' @param since,last Numeric vectors: each series' last step to train on, and its last of all.
+#' @param shape A list from `gru_shape()`.
+#' @return A data frame of each origin's `place`, the `steps` after it that are its targets, and
+#'   whether it is for `training`.
+#' @noRd
+gru_windows <- function(rows, grid, since, last, shape) {
+  seen <- which(!is.na(rows$y) & !is.na(last[rows$series]))
+  series <- rows$series[seen]
+  step <- rows$step[seen]
+  place <- grid$offset[series] + step
+  training <- step < since[series]
+  steps <- pmin(ifelse(training, since[series], last[series]) - step, shape$horizon)
+  has_target <- c(diff(step), Inf) <= steps & steps > 0
+  has_season <- place - grid$starts[series] >= shape$period
+  usable <- has_target & (has_season | !any(has_target & has_season & training))
+  validation <- which(usable & !training)
+  if (length(validation) > max_validation_windows) {
+    # Steps of the golden ratio spread evenly, and fall in with no season.
+    kept <- order((seq_along(validation) * (sqrt(5) - 1) / 2) %% 1)[seq_len(max_validation_windows)]
+    validation <- validation[sort(kept)]
+  }
+  windows <- data_frame(place = as.integer(place), steps = as.integer(steps), training = training)
+  vec_slice(windows, c(which(usable & training), validation))
+}

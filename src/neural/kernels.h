@@ -1,0 +1,54 @@
+// The products and other loops in which a network spends its time.
+#pragma once
+
+#include <cstddef>
+
+#include "neural/block.h"
+
+namespace foretide::neural {
+
+// Element (i, j) is at data[i * down + j * across].
+struct Strided {
+  const float* data;
+  std::size_t down;
+  std::size_t across;
+};
+
+// C = A B + start, where B and C are stored row by row and have a padded() number of columns.
+struct Product {
+  std::size_t rows;
+  std::size_t inner;
+  std::size_t columns;
+  Strided a;
+  const float* b;
+  float* c;
+  const float* start = nullptr;  // A number for each row. If null, the product is added to C.
+};
+
+void multiply(const Product& product);
+
+// y += A x in each lane, where A differs from lane to lane. Its elements are rows of kLanes, as
+// are those of x, which lie `x_step` floats apart.
+void multiply_lanes(Strided a, const float* x, std::size_t x_step, std::size_t inner, Block y);
+
+// Writes each lane of `x` as a row of padded(x.rows) floats.
+void transpose(ConstBlock x, float* lanes);
+
+// y += x, for a padded() `n`.
+void add(const float* x, float* y, std::size_t n);
+
+inline void add(ConstBlock x, Block y) { add(x.data, y.data, x.size()); }
+
+double sum_of_squares(const Floats& x);
+
+// Down each lane, in place.
+void softmax(Block x);
+
+// Turns the gradient of a softmax's result `y` into that of its argument.
+void softmax_backward(ConstBlock y, Block gradient);
+
+// Makes this thread treat subnormal floats as zero. Gradients fade into that range over long
+// windows, and many x86 processors are very slow in it. Never call it on R's own thread.
+void flush_subnormals();
+
+}  // namespace foretide::neural

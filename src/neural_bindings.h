@@ -1,0 +1,65 @@
+// Conversions that the bindings of neural models share.
+#pragma once
+
+#include <cmath>
+#include <cstddef>
+#include <vector>
+
+#include "bindings.h"
+#include "neural/trainer.h"
+
+namespace foretide {
+
+inline std::size_t count_in(const Rcpp::List& list, const char* name, double least = 1) {
+  const double count = list[name];
+  require(count >= least && count <= INT_MAX, name);
+  return static_cast<std::size_t>(count);
+}
+
+// In R, weights are a named list of matrices, with a row for each of a layer's outputs.
+inline Rcpp::List to_r(const neural::Floats& weights, const neural::Layout& layout) {
+  Rcpp::List matrices;
+  for (const auto& [name, tensor, spread] : layout.entries()) {
+    Rcpp::NumericMatrix matrix(static_cast<int>(tensor.rows), static_cast<int>(tensor.columns));
+    for (R_xlen_t i = 0; i < matrix.size(); ++i) {
+      matrix[i] = weights[tensor.index(i % tensor.rows, i / tensor.rows)];
+    }
+    matrices.push_back(matrix, name);
+  }
+  return matrices;
+}
+
+inline neural::Floats as_weights(const Rcpp::List& matrices, const neural::Layout& layout) {
+  neural::Floats weights(layout.size());
+  for (const auto& [name, tensor, spread] : layout.entries()) {
+    const Rcpp::NumericVector matrix = matrices[name];
+    require(static_cast<std::size_t>(matrix.size()) == tensor.rows * tensor.columns, "weights");
+    for (R_xlen_t i = 0; i < matrix.size(); ++i) {
+      weights[tensor.index(i % tensor.rows, i / tensor.rows)] = static_cast<float>(matrix[i]);
+    }
+  }
+  return weights;
+}
+
+// `options` comes from training_options() in R/neural.R.
+inline neural::TrainingOptions as_training_options(const Rcpp::List& options) {
+  return {count_in(options, "epochs"),
+          count_in(options, "epoch_size"),
+          count_in(options, "batch_size"),
+          count_in(options, "patience"),
+          options["learn_rate"],
+          options["clip"],
+          neural::Schedule(count_in(options, "schedule", 0)),
+          {options["weight_decay"]}};
+}
+
+inline Rcpp::List to_r(const neural::Trained& trained, const neural::Layout& layout) {
+  return Rcpp::List::create(
+      Rcpp::Named("weights") = trained.kept_epoch > 0 ? to_r(trained.weights, layout) : Rcpp::List(),
+      Rcpp::Named("training_loss") = trained.training_loss,
+      Rcpp::Named("validation_loss") = trained.validation_loss,
+      Rcpp::Named("kept_epoch") = static_cast<int>(trained.kept_epoch),
+      Rcpp::Named("diverged") = trained.diverged);
+}
+
+}  // namespace foretide
