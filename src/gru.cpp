@@ -50,7 +50,8 @@ gru::Panel as_panel(const Rcpp::List& grid, const Rcpp::List& shape) {
   for (int place = 0; place < known.nrow(); ++place) {
     panel.observed.push_back(!std::isnan(y[place]));
     panel.values.push_back(std::isnan(y[place]) ? 0.0F : to_float(y[place]));
-    for (std::size_t i = 0; i < panel.n_known; ++i) panel.known.push_back(to_float(known(place, i)));
+    for (std::size_t i = 0; i < panel.n_known; ++i)
+      panel.known.push_back(to_float(known(place, i)));
   }
   panel.fill_gaps();
   return panel;
@@ -118,7 +119,8 @@ Rcpp::NumericMatrix gru_predict(const Rcpp::List& shape, const Rcpp::List& grid,
   std::size_t rows = 0;
   for (const gru::Origin& origin : setting.origins) rows += origin.steps;
   require(rows <= INT_MAX && closed.size() == Rf_xlength(grid["y"]), "grid");
-  Rcpp::NumericMatrix values(static_cast<int>(rows), static_cast<int>(setting.shape.loss.outputs()));
+  Rcpp::NumericMatrix values(static_cast<int>(rows),
+                             static_cast<int>(setting.shape.loss.outputs()));
   gru::forecast(setting.loader, setting.as_networks(weights), setting.origins,
                 {closed.begin(), closed.end()}, as_runner(runtime), values.begin());
   return values;

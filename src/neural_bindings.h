@@ -54,12 +54,13 @@ inline neural::TrainingOptions as_training_options(const Rcpp::List& options) {
 }
 
 inline Rcpp::List to_r(const neural::Trained& trained, const neural::Layout& layout) {
-  return Rcpp::List::create(
-      Rcpp::Named("weights") = trained.kept_epoch > 0 ? to_r(trained.weights, layout) : Rcpp::List(),
-      Rcpp::Named("training_loss") = trained.training_loss,
-      Rcpp::Named("validation_loss") = trained.validation_loss,
-      Rcpp::Named("kept_epoch") = static_cast<int>(trained.kept_epoch),
-      Rcpp::Named("diverged") = trained.diverged);
+  return Rcpp::List::create(Rcpp::Named("weights") = trained.kept_epoch > 0
+                                                         ? to_r(trained.weights, layout)
+                                                         : Rcpp::List(),
+                            Rcpp::Named("training_loss") = trained.training_loss,
+                            Rcpp::Named("validation_loss") = trained.validation_loss,
+                            Rcpp::Named("kept_epoch") = static_cast<int>(trained.kept_epoch),
+                            Rcpp::Named("diverged") = trained.diverged);
 }
 
 }  // namespace foretide

@@ -30,7 +30,8 @@ void Cell::forward(const Pass& pass, size_t step, ConstBlock x) {
   float* next = states_[step + 1].data;
   float* gates = gates_[step].data;
   // Two loops, since one would wait on its own long chain of results.
-  for_each_pack(2 * size, [=](auto at) FORETIDE_KERNEL { at.put(gates, sigmoid(at(wx) + at(uh))); });
+  for_each_pack(2 * size,
+                [=](auto at) FORETIDE_KERNEL { at.put(gates, sigmoid(at(wx) + at(uh))); });
   for_each_pack(size, [=](auto at) FORETIDE_KERNEL {
     const auto recalled = at(uh + 2 * size);
     const auto n = tanh(at(wx + 2 * size) + at(gates) * recalled);

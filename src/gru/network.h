@@ -32,7 +32,8 @@ class Network {
 
   const neural::Layout& layout() const { return layout_; }
 
-  // The caller fills these. The first input of a past step is the value that the decoder carries on.
+  // The caller fills these. The first input of a past step is the value that the decoder carries
+  // on.
   neural::Embedding::Levels& series() { return series_; }
   Block past_inputs(std::size_t step) { return past_[step].from(shape_.embedding); }
   Block future_inputs(std::size_t step) { return future_[step].from(inputs_row()); }

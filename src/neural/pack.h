@@ -88,8 +88,11 @@ template <std::size_t Bytes>
 FORETIDE_INLINE Pack<Bytes> tanh(const Pack<Bytes>& x) {
   const Pack<Bytes> z = with_sign(min(abs(x), 8.0F), x);
   const Pack<Bytes> square = z * z;
-  return z * polynomial(square, 1.0F, 1.34437325e-01F, 3.57068561e-03F, 2.18794879e-05F, 1.52088568e-08F) /
-         polynomial(square, 1.0F, 4.67770604e-01F, 2.61609798e-02F, 3.40979394e-04F, 8.51375207e-07F);
+  return z *
+         polynomial(square, 1.0F, 1.34437325e-01F, 3.57068561e-03F, 2.18794879e-05F,
+                    1.52088568e-08F) /
+         polynomial(square, 1.0F, 4.67770604e-01F, 2.61609798e-02F, 3.40979394e-04F,
+                    8.51375207e-07F);
 }
 
 template <std::size_t Bytes>
