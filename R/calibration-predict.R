@@ -48,7 +48,7 @@ score_quantiles <- function(scores, probs, settings) {
   if (!all(is.finite(steered))) {
     return(outer(rep(Inf, nrow(steered)), ifelse(probs < 0.5, -1, 1)))
   }
-  steered <- matrix(steered[order(row(steered), steered)], nrow(steered), byrow = TRUE)
+  steered <- sort_rows(steered)
   left <- findInterval(probs, grid, all.inside = TRUE)
   z <- stats::qnorm(grid)
   share <- rep((stats::qnorm(probs) - z[left]) / diff(z)[left], each = nrow(steered))

@@ -74,7 +74,7 @@ path_quantiles <- function(model, future, group, nsim, probs) {
   totals <- do.call(cbind, lapply(cli::cli_progress_along(sizes, "Drawing paths"), function(i) {
     rowsum(sample_paths(model, future, sizes[[i]]), group)
   }))
-  sorted <- matrix(totals[order(row(totals), totals)], ncol = nsim, byrow = TRUE)
+  sorted <- sort_rows(totals)
   sorted[is.na(sorted[, nsim]), ] <- NA
   lapply(probs, function(p) sorted[, ceiling(p * nsim)])
 }

@@ -1,0 +1,192 @@
+#' Rank models by a backtest
+#'
+#' Scores every model on the same rows: those with an outcome that all the models forecast. A model
+#' that forecast under half as many as another is listed last, without scores, and costs the others none.
+#'
+#' @section Scores:
+#' * `mase`, `mae` and `rmse`, or the `metrics` that you name. MASE divides each error by the mean
+#'   absolute seasonal change of its series up to its origin.
+#' * `skill`: 1 less the ratio of the model's MASE to the seasonal naive forecast's. At 0.3 its
+#'   errors are 30% smaller. The benchmark need not be among the models.
+#' * `coverage`, `width` and `interval`: see [score_coverage()].
+#' * `failed`: the share of rows that the model gave no forecast for.
+#' * `seconds`: the time that it took, shared evenly among its rows.
+#'
+#' With several data sets, each score is the mean of theirs.
+#'
+#' @section Ranks:
+#' The models also play each other once in each *task*, on the first score. This is fair to series
+#' and data sets of any size or unit.
+#'
+#' * `mean_rank`, where 1 is best, and `win_rate`, the share of games won. A draw counts as half.
+#' * `elo`: Bradley-Terry ratings with a mean of 1000, on a scale where a lead of 400 means odds of
+#'   10 to 1. Each pair is given one more drawn game, which keeps ratings finite. `elo_lower` and
+#'   `elo_upper` are a 95% interval from resampling the tasks.
+#' * `critical_difference`: the gap in mean rank that Nemenyi's test finds significant at 5%.
+#'
+#' The interval and the test take tasks to be independent. Series that share their shocks, and
+#' origins whose forecasts overlap, are not, and differences then look surer than they are.
+#'
+#' @param results A [backtest()], or a named list of them with the same models, one for each data
+#'   set.
+#' @param metrics A yardstick metric set, a function such as [score_rmse()], a list of them, or
+#'   `NULL` for the defaults. The first orders the table.
+#' @param by <[`tidy-select`][tidyselect::language]> Columns to make a separate table for, such as
+#'   the key, `.horizon` or, with a list, `.data_set`.
+#' @param ... Not used.
+#' @param across <[`tidy-select`][tidyselect::language]> Columns whose groups are the tasks. The
+#'   default is the first of data sets, series and origins that `by` leaves more than one of.
+#' @param period A whole number of steps in the season, or `NULL` to take it from the index.
+#' @param times A whole number of resamples for the Elo interval.
+#' @return A tibble with a row for each model in each group of `by`, best first.
+#'   [autoplot()][autoplot.foretide_backtest] draws its critical difference diagram.
+#' @examples
+#' specs <- list(
+#'   seasonal = model_baseline(rides ~ 1),
+#'   naive = model_baseline(rides ~ 1, "naive"),
+#'   mean = model_baseline(rides ~ 1, "mean")
+#' )
+#' recent <- subset(chicago_rides, date >= "2016-01-01")
+#' results <- backtest(specs, recent, date, station, horizon = 7, level = 0.9)
+#' leaderboard(results)
+#' leaderboard(results, list(score_rmse, score_mae), by = .horizon)
+#' @export
+leaderboard <- function(results, metrics = NULL, by = NULL, ..., across = NULL, period = NULL,
+                        times = 200) {
+  check_no_dots(...)
+  check_count(period, allow_null = TRUE)
+  check_count(times, min = 20, max = 10000)
+  metrics <- metric_list(metrics)
+  sets <- comparable_sets(results, period)
+  select <- function(selection, arg) {
+    Reduce(intersect, lapply(sets, select_columns, selection = selection, arg = arg))
+  }
+  by <- setdiff(select(enquo(by), "by"), ".model")
+  across <- if (quo_is_null(enquo(across))) usual_tasks(sets, by) else select(enquo(across), "across")
+  scores <- mean_over_sets(lapply(sets, score_models, c(by, ".model"), metrics), c(by, ".model"))
+  tasks <- lapply(unname(sets), task_losses, by, setdiff(across, ".model"), metrics[1L])
+  ranks <- rank_models(vec_rbind(!!!tasks, .names_to = ".set"), by, times)
+  ranks <- vec_slice(ranks[-seq_len(length(by) + 1L)], vec_match(scores[c(by, ".model")], ranks[c(by, ".model")]))
+  loss <- scores[[length(by) + 2L]]
+  best_first <- vec_order(data_frame(scores[by], loss = as_loss(loss, metrics[[1L]])))
+  board <- as_tidy(vec_slice(vec_cbind(scores, ranks), best_first))
+  structure(
+    board,
+    by = by, regressors = unique(unlist(lapply(sets, attr, "regressors"))),
+    class = c("foretide_leaderboard", class(board))
+  )
+}
+
+#' @export
+print.foretide_leaderboard <- function(x, ..., width = Inf) {
+  print(as_tidy(x), ..., width = width)
+  print_regressor_note(attr(x, "regressors"))
+  invisible(x)
+}
+
+metric_list <- function(metrics) {
+  if (is.null(metrics)) {
+    return(NULL)
+  }
+  listed <- if (is.function(metrics)) attr(metrics, "metrics") %||% list(metrics) else metrics
+  if (!is.list(listed) || length(listed) == 0L || !all(vapply(listed, is.function, TRUE))) {
+    fail_argument(metrics, "metrics", "a metric set, a metric function or a list of them")
+  }
+  listed
+}
+
+# A score turned so that less is better.
+as_loss <- function(score, metric) {
+  switch(attr(metric, "direction") %||% "minimize",
+    maximize = -score,
+    zero = abs(score),
+    score
+  )
+}
+
+usual_tasks <- function(sets, by) {
+  if (length(sets) > 1L && !".data_set" %in% by) {
+    return(".data_set")
+  }
+  rows <- sets[[1L]]
+  if (vec_unique_count(rows[c(by, ".task")]) > vec_unique_count(rows[by])) ".task" else ".repeat"
+}
+
+# A row for each group, with its scores.
+score_models <- function(rows, groups, metrics) {
+  located <- vec_group_loc(rows[groups])
+  group <- vec_group_id(rows[groups])
+  mean_of <- function(x) group_means(x, group, rows$.shared)
+  error <- abs(rows$.truth - rows$.pred)
+  scaled <- replace(error / rows$.scale, is.na(rows$.benchmark), NA)
+  accuracy <- if (is.null(metrics)) {
+    list(mase = mean_of(error / rows$.scale), mae = mean_of(error), rmse = sqrt(mean_of(error^2)))
+  } else {
+    do.call(c, unname(lapply(metrics, apply_metric, rows, group)))
+  }
+  vec_cbind(
+    located$key, !!!accuracy,
+    skill = 1 - mean_of(scaled) / mean_of(abs(rows$.truth - rows$.benchmark) / rows$.scale),
+    !!!lapply(interval_losses(rows), mean_of),
+    failed = group_means(is.na(rows$.pred), group, rows$.forecastable),
+    seconds = sum_by(rows$.seconds, group), .name_repair = "unique_quiet"
+  )
+}
+
+interval_losses <- function(rows) {
+  truth <- rows$.truth
+  lower <- rows$.pred_lower
+  upper <- rows$.pred_upper
+  list(
+    coverage = truth >= lower & truth <= upper, width = upper - lower,
+    interval = upper - lower + 2 / (1 - attr(rows, "level")) * pmax(lower - truth, truth - upper, 0)
+  )
+}
+
+# The mean of the known `x` among the `used` rows of each group; NA if there are none.
+group_means <- function(x, group, used) {
+  used <- used & !is.na(x)
+  totals <- rowsum(cbind(replace(as.double(x), !used, 0), used), group)
+  unname(ifelse(totals[, 2L] > 0, totals[, 1L] / totals[, 2L], NA_real_))
+}
+
+# A list of one vector, named for the metric, with a value for each group. The rows are handed over
+# as one grouped data frame, as dplyr would make it.
+apply_metric <- function(metric, rows, group) {
+  scored <- vec_slice(rows, rows$.shared)
+  scored$.group <- group[rows$.shared]
+  located <- vec_group_loc(scored$.group)
+  groups <- as_tidy(list(.group = located$key, .rows = new_list_of(located$loc, integer())))
+  scored <- structure(scored, groups = groups, class = c("grouped_df", "tbl_df", "tbl", "data.frame"))
+  result <- with_failure(
+    inject(metric(scored, truth = !!sym(".truth"), estimate = !!sym(".pred"))),
+    "metric", "Can't compute one of the {.arg metrics}."
+  )
+  values <- result$.estimate[match(seq_len(attr(group, "n")), result$.group)]
+  set_names(list(values), sub("^score_", "", result$.metric[[1L]]))
+}
+
+mean_over_sets <- function(tables, groups) {
+  if (length(tables) == 1L) {
+    return(tables[[1L]])
+  }
+  table <- vec_rbind(!!!unname(tables))
+  group <- vec_group_id(table[groups])
+  totals <- lapply(table[setdiff(names(table), groups)], sum_by, group)
+  means <- lapply(totals, `/`, tabulate(group))
+  vec_cbind(vec_unique(table[groups]), !!!replace(means, "seconds", totals["seconds"]))
+}
+
+# A row for each model in each task, with the `by` columns, `.task` and `.loss`.
+task_losses <- function(rows, by, across, metrics) {
+  rows$.task <- vec_group_id(rows[across])
+  groups <- c(by, ".task", ".model")
+  group <- vec_group_id(rows[groups])
+  error <- abs(rows$.truth - rows$.pred)
+  loss <- if (is.null(metrics)) {
+    group_means(error / rows$.scale, group, rows$.shared) %|% group_means(error, group, rows$.shared)
+  } else {
+    as_loss(apply_metric(metrics[[1L]], rows, group)[[1L]], metrics[[1L]])
+  }
+  data_frame(vec_unique(rows[groups]), .loss = loss)
+}
