@@ -24,7 +24,7 @@ calibrated_forecast <- function(calibration, prediction, future, probs) {
 # The past errors as `scores`, and the `size` that a score of 1 has in each future row.
 scale_calibration <- function(calibration, prediction, future) {
   period <- calibration$settings$period
-  scaled <- conformal_scale(calibration$errors, period, max(28, 2 * period))
+  scaled <- conformal_scale(calibration$errors, period, if (period <= 7) 14 else 4 * period)
   # A series with no history takes the average.
   sizes <- rbind(scaled$sizes, colMeans(scaled$sizes))
   size <- sizes[cbind(pmin(future$series, nrow(sizes)), (future$horizon - 1L) %% period + 1L)]

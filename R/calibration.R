@@ -29,9 +29,10 @@ calibration_settings <- function(model, horizon = NULL, steps = NULL, method = N
   usual_steps <- max(365, 14 * period, 4 * horizon)
   method <- method %||% "weighted"
   list(
-    method = method, horizon = horizon, period = period, symmetric = symmetric %||% FALSE,
+    method = method, horizon = horizon, period = period, symmetric = symmetric %||% TRUE,
     steps = steps %||% min(usual_steps, max(2, affordable %/% 4)),
-    half_life = half_life %||% usual_steps, rate = rate %||% if (method == "aci") 0.005 else 0.02
+    half_life = half_life %||% (2 * usual_steps),
+    rate = rate %||% if (method == "aci") 0.001 else 0.01
   )
 }
 

@@ -49,7 +49,7 @@
 #' @param method A string, one of those below.
 #' @param ... Not used.
 #' @param symmetric A flag: reach equally far on both sides, rather than calibrate each tail alone?
-#'   The default is `TRUE` for tables and `FALSE` for series.
+#'   The default is `TRUE`; `FALSE` suits skewed errors, and needs twice the rows.
 #' @param by <[`tidy-select`][tidyselect::language]> Tables: columns whose groups are calibrated
 #'   apart.
 #' @param normalise Tables: makes the width follow the size of the errors. A one-sided formula, which
@@ -60,8 +60,8 @@
 #' @param horizon Series: a whole number of steps to calibrate. The default is 28 for daily data and
 #'   two seasons for most others. [backtest()] sets it for you.
 #' @param half_life Series: a positive number of steps in which an error's weight halves. The default
-#'   is the default length of the calibration.
-#' @param rate Series: a positive number, the learning rate of `"aci"` (0.005) or `"pid"` (0.02).
+#'   is twice the default length of the calibration.
+#' @param rate Series: a positive number, the learning rate of `"aci"` (0.001) or `"pid"` (0.01).
 #' @param refit Series: a flag. After calibrating, estimate again on all the rows? If not, the model
 #'   is advanced through the held-out rows, which halves the cost.
 #' @param outcome Other packages' models: an expression in the columns of `calibration`, such as

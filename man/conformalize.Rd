@@ -36,7 +36,7 @@ rows or time steps to hold out. The default is a quarter of a table. For a serie
 \item{...}{Not used.}
 
 \item{symmetric}{A flag: reach equally far on both sides, rather than calibrate each tail alone?
-The default is \code{TRUE} for tables and \code{FALSE} for series.}
+The default is \code{TRUE}; \code{FALSE} suits skewed errors, and needs twice the rows.}
 
 \item{by}{<\code{\link[tidyselect:language]{tidy-select}}> Tables: columns whose groups are calibrated
 apart.}
@@ -53,9 +53,9 @@ may use \code{.pred}, is fitted to their size on a third of the calibration rows
 two seasons for most others. \code{\link[=backtest]{backtest()}} sets it for you.}
 
 \item{half_life}{Series: a positive number of steps in which an error's weight halves. The default
-is the default length of the calibration.}
+is twice the default length of the calibration.}
 
-\item{rate}{Series: a positive number, the learning rate of \code{"aci"} (0.005) or \code{"pid"} (0.02).}
+\item{rate}{Series: a positive number, the learning rate of \code{"aci"} (0.001) or \code{"pid"} (0.01).}
 
 \item{refit}{Series: a flag. After calibrating, estimate again on all the rows? If not, the model
 is advanced through the held-out rows, which halves the cost.}

@@ -8,13 +8,13 @@ namespace foretide::conformal {
 namespace {
 
 // How many steps' worth of belief each mean gives to what it leans on.
-constexpr double kLasting = 1.0;
-constexpr double kRecent = 5.0;
+constexpr double kLasting = 2.0;
+constexpr double kRecent = 8.0;
 constexpr double kSeason = 5.0;
 // The lasting and seasonal means fade this many times more slowly than the recent one.
-constexpr double kSlow = 8.0;
+constexpr double kSlow = 16.0;
 // No step counts as more than this many times the size expected of it.
-constexpr double kClip = 4.0;
+constexpr double kClip = 20.0;
 
 class FadingMean {
  public:
@@ -47,7 +47,7 @@ class ErrorSize {
   double at(std::size_t phase) const { return level_ * factors_[phase]; }
 
   void observe(double size, std::size_t phase) {
-    // One wild day, such as a holiday, says little about the next.
+    // One mistyped value must not widen the intervals for years.
     size = std::min(size, kClip * at(phase));
     const double adjusted = size / factors_[phase];
     lasting_.add(adjusted, slow_);
