@@ -49,6 +49,10 @@ linear_error_quantiles <- function(x, changes, noise, probs, runtime) {
     .Call(`_foretide_linear_error_quantiles`, x, changes, noise, probs, runtime)
 }
 
+elo_ratings <- function(wins, n_models) {
+    .Call(`_foretide_elo_ratings`, wins, n_models)
+}
+
 limit_vector_bytes <- function(bytes) {
     .Call(`_foretide_limit_vector_bytes`, bytes)
 }

@@ -176,6 +176,17 @@ BEGIN_RCPP
     return rcpp_result_gen;
 END_RCPP
 }
+// elo_ratings
+Rcpp::NumericMatrix elo_ratings(const Rcpp::NumericMatrix& wins, int n_models);
+RcppExport SEXP _foretide_elo_ratings(SEXP winsSEXP, SEXP n_modelsSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< const Rcpp::NumericMatrix& >::type wins(winsSEXP);
+    Rcpp::traits::input_parameter< int >::type n_models(n_modelsSEXP);
+    rcpp_result_gen = Rcpp::wrap(elo_ratings(wins, n_models));
+    return rcpp_result_gen;
+END_RCPP
+}
 // limit_vector_bytes
 int limit_vector_bytes(int bytes);
 RcppExport SEXP _foretide_limit_vector_bytes(SEXP bytesSEXP) {
@@ -200,6 +211,7 @@ static const R_CallMethodDef CallEntries[] = {
     {"_foretide_gru_gradient", (DL_FUNC) &_foretide_gru_gradient, 5},
     {"_foretide_linear_resample", (DL_FUNC) &_foretide_linear_resample, 5},
     {"_foretide_linear_error_quantiles", (DL_FUNC) &_foretide_linear_error_quantiles, 5},
+    {"_foretide_elo_ratings", (DL_FUNC) &_foretide_elo_ratings, 2},
     {"_foretide_limit_vector_bytes", (DL_FUNC) &_foretide_limit_vector_bytes, 1},
     {NULL, NULL, 0}
 };

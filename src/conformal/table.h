@@ -1,4 +1,4 @@
-// CV+ and jackknife+ (Barber, Candes, Ramdas and Tibshirani, 2021).
+// The bounds of CV+ and the jackknife+.
 #pragma once
 
 #include "numeric/linalg.h"
