@@ -116,7 +116,7 @@ usual_tasks <- function(sets, by) {
 score_models <- function(rows, groups, metrics) {
   located <- vec_group_loc(rows[groups])
   group <- vec_group_id(rows[groups])
-  mean_of <- function(x) group_means(x, group, rows$.shared)
+  mean_of <- function(x) mean_where(x, group, rows$.shared)
   error <- abs(rows$.truth - rows$.pred)
   scaled <- replace(error / rows$.scale, is.na(rows$.benchmark), NA)
   accuracy <- if (is.null(metrics)) {
@@ -128,7 +128,7 @@ score_models <- function(rows, groups, metrics) {
     located$key, !!!accuracy,
     skill = 1 - mean_of(scaled) / mean_of(abs(rows$.truth - rows$.benchmark) / rows$.scale),
     !!!lapply(interval_losses(rows), mean_of),
-    failed = group_means(is.na(rows$.pred), group, rows$.forecastable),
+    failed = mean_where(is.na(rows$.pred), group, rows$.forecastable),
     seconds = sum_by(rows$.seconds, group), .name_repair = "unique_quiet"
   )
 }
@@ -144,7 +144,7 @@ interval_losses <- function(rows) {
 }
 
 # The mean of the known `x` among the `used` rows of each group; NA if there are none.
-group_means <- function(x, group, used) {
+mean_where <- function(x, group, used) {
   used <- used & !is.na(x)
   totals <- rowsum(cbind(replace(as.double(x), !used, 0), used), group)
   unname(ifelse(totals[, 2L] > 0, totals[, 1L] / totals[, 2L], NA_real_))
@@ -184,7 +184,7 @@ task_losses <- function(rows, by, across, metrics) {
   group <- vec_group_id(rows[groups])
   error <- abs(rows$.truth - rows$.pred)
   loss <- if (is.null(metrics)) {
-    group_means(error / rows$.scale, group, rows$.shared) %|% group_means(error, group, rows$.shared)
+    mean_where(error / rows$.scale, group, rows$.shared) %|% mean_where(error, group, rows$.shared)
   } else {
     as_loss(apply_metric(metrics[[1L]], rows, group)[[1L]], metrics[[1L]])
   }
