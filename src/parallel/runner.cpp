@@ -5,7 +5,22 @@
 #include <future>
 #include <vector>
 
+#ifdef __SSE2__
+#include <xmmintrin.h>
+#endif
+
 namespace foretide {
+namespace {
+
+// Decaying recursions end in subnormal numbers, which some x86 processors handle a hundred times
+// slower. The setting belongs to the worker's thread, so R's own arithmetic is untouched.
+void flush_subnormals_to_zero() {
+#ifdef __SSE2__
+  _MM_SET_FLUSH_ZERO_MODE(_MM_FLUSH_ZERO_ON);
+#endif
+}
+
+}  // namespace
 
 void Runner::for_each(std::size_t n_tasks, const Task& task) const {
   run(n_tasks, n_tasks, [&task](std::size_t index, Job& job) {
@@ -19,6 +34,7 @@ void Runner::run(std::size_t n_tasks, std::size_t total_units, const Task& task)
   Job job;
   std::atomic<std::size_t> next{0};
   const auto work = [&] {
+    flush_subnormals_to_zero();
     try {
       for (std::size_t index = next++; index < n_tasks; index = next++) {
         job.checkpoint();
