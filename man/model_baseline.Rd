@@ -41,6 +41,7 @@ model_baseline(rides ~ 1) |>
 }
 \seealso{
 Other models: 
+\code{\link{model_arima}()},
 \code{\link{model_custom}()},
 \code{\link{model_gru}()},
 \code{\link{model_linear}()}

@@ -68,6 +68,7 @@ conformalize(holt_winters, horizon = 7) |>
 }
 \seealso{
 Other models: 
+\code{\link{model_arima}()},
 \code{\link{model_baseline}()},
 \code{\link{model_gru}()},
 \code{\link{model_linear}()}

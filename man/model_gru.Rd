@@ -165,6 +165,7 @@ tail(tidy(model))
 }
 \seealso{
 Other models: 
+\code{\link{model_arima}()},
 \code{\link{model_baseline}()},
 \code{\link{model_custom}()},
 \code{\link{model_linear}()}

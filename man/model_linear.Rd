@@ -53,6 +53,7 @@ predict(model, head(mtcars), type = "pred_int", level = 0.9)
 }
 \seealso{
 Other models: 
+\code{\link{model_arima}()},
 \code{\link{model_baseline}()},
 \code{\link{model_custom}()},
 \code{\link{model_gru}()}

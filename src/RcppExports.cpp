@@ -11,6 +11,33 @@ Rcpp::Rostream<true>&  Rcpp::Rcout = Rcpp::Rcpp_cout_get();
 Rcpp::Rostream<false>& Rcpp::Rcerr = Rcpp::Rcpp_cerr_get();
 #endif
 
+// arima_fit
+Rcpp::List arima_fit(const Rcpp::List& rows, const Rcpp::IntegerVector& chosen, const Rcpp::List& settings, const Rcpp::List& runtime);
+RcppExport SEXP _foretide_arima_fit(SEXP rowsSEXP, SEXP chosenSEXP, SEXP settingsSEXP, SEXP runtimeSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type rows(rowsSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::IntegerVector& >::type chosen(chosenSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type settings(settingsSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type runtime(runtimeSEXP);
+    rcpp_result_gen = Rcpp::wrap(arima_fit(rows, chosen, settings, runtime));
+    return rcpp_result_gen;
+END_RCPP
+}
+// arima_predict
+Rcpp::List arima_predict(const Rcpp::List& fits, const Rcpp::List& past, const Rcpp::List& target, const Rcpp::Nullable<Rcpp::NumericMatrix>& shocks, const Rcpp::List& runtime);
+RcppExport SEXP _foretide_arima_predict(SEXP fitsSEXP, SEXP pastSEXP, SEXP targetSEXP, SEXP shocksSEXP, SEXP runtimeSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type fits(fitsSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type past(pastSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type target(targetSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::Nullable<Rcpp::NumericMatrix>& >::type shocks(shocksSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type runtime(runtimeSEXP);
+    rcpp_result_gen = Rcpp::wrap(arima_predict(fits, past, target, shocks, runtime));
+    return rcpp_result_gen;
+END_RCPP
+}
 // baseline_fit
 Rcpp::List baseline_fit(const Rcpp::List& rows, const Rcpp::DataFrame& wanted, const Rcpp::List& runtime);
 RcppExport SEXP _foretide_baseline_fit(SEXP rowsSEXP, SEXP wantedSEXP, SEXP runtimeSEXP) {
@@ -197,8 +224,23 @@ BEGIN_RCPP
     return rcpp_result_gen;
 END_RCPP
 }
+// group_means
+std::vector<double> group_means(const Rcpp::NumericVector& values, const Rcpp::IntegerVector& group, int n_groups, const Rcpp::NumericVector& weights);
+RcppExport SEXP _foretide_group_means(SEXP valuesSEXP, SEXP groupSEXP, SEXP n_groupsSEXP, SEXP weightsSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< const Rcpp::NumericVector& >::type values(valuesSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::IntegerVector& >::type group(groupSEXP);
+    Rcpp::traits::input_parameter< int >::type n_groups(n_groupsSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::NumericVector& >::type weights(weightsSEXP);
+    rcpp_result_gen = Rcpp::wrap(group_means(values, group, n_groups, weights));
+    return rcpp_result_gen;
+END_RCPP
+}
 
 static const R_CallMethodDef CallEntries[] = {
+    {"_foretide_arima_fit", (DL_FUNC) &_foretide_arima_fit, 4},
+    {"_foretide_arima_predict", (DL_FUNC) &_foretide_arima_predict, 5},
     {"_foretide_baseline_fit", (DL_FUNC) &_foretide_baseline_fit, 3},
     {"_foretide_baseline_predict", (DL_FUNC) &_foretide_baseline_predict, 5},
     {"_foretide_conformal_scale", (DL_FUNC) &_foretide_conformal_scale, 3},
@@ -213,6 +255,7 @@ static const R_CallMethodDef CallEntries[] = {
     {"_foretide_linear_error_quantiles", (DL_FUNC) &_foretide_linear_error_quantiles, 5},
     {"_foretide_elo_ratings", (DL_FUNC) &_foretide_elo_ratings, 2},
     {"_foretide_limit_vector_bytes", (DL_FUNC) &_foretide_limit_vector_bytes, 1},
+    {"_foretide_group_means", (DL_FUNC) &_foretide_group_means, 4},
     {NULL, NULL, 0}
 };
 
