@@ -65,7 +65,7 @@ limit_vector_bytes <- function(bytes) {
     .Call(`_foretide_limit_vector_bytes`, bytes)
 }
 
-group_means <- function(values, group, n_groups, weights) {
-    .Call(`_foretide_group_means`, values, group, n_groups, weights)
+mean_by_group <- function(values, group, n_groups, weights) {
+    .Call(`_foretide_mean_by_group`, values, group, n_groups, weights)
 }
 

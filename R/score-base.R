@@ -69,7 +69,7 @@ score_groups <- function(data, table, by) {
 
 # The weighted mean of `values` in each group of `rows`.
 average <- function(rows, values) {
-  group_means(values, rows$group, nrow(rows$keys), rows$weights)
+  mean_by_group(values, rows$group, nrow(rows$keys), rows$weights)
 }
 
 # Each row's value of something that is given by group.

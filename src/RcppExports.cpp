@@ -224,16 +224,16 @@ BEGIN_RCPP
     return rcpp_result_gen;
 END_RCPP
 }
-// group_means
-std::vector<double> group_means(const Rcpp::NumericVector& values, const Rcpp::IntegerVector& group, int n_groups, const Rcpp::NumericVector& weights);
-RcppExport SEXP _foretide_group_means(SEXP valuesSEXP, SEXP groupSEXP, SEXP n_groupsSEXP, SEXP weightsSEXP) {
+// mean_by_group
+std::vector<double> mean_by_group(const Rcpp::NumericVector& values, const Rcpp::IntegerVector& group, int n_groups, const Rcpp::NumericVector& weights);
+RcppExport SEXP _foretide_mean_by_group(SEXP valuesSEXP, SEXP groupSEXP, SEXP n_groupsSEXP, SEXP weightsSEXP) {
 BEGIN_RCPP
     Rcpp::RObject rcpp_result_gen;
     Rcpp::traits::input_parameter< const Rcpp::NumericVector& >::type values(valuesSEXP);
     Rcpp::traits::input_parameter< const Rcpp::IntegerVector& >::type group(groupSEXP);
     Rcpp::traits::input_parameter< int >::type n_groups(n_groupsSEXP);
     Rcpp::traits::input_parameter< const Rcpp::NumericVector& >::type weights(weightsSEXP);
-    rcpp_result_gen = Rcpp::wrap(group_means(values, group, n_groups, weights));
+    rcpp_result_gen = Rcpp::wrap(mean_by_group(values, group, n_groups, weights));
     return rcpp_result_gen;
 END_RCPP
 }
@@ -255,7 +255,7 @@ static const R_CallMethodDef CallEntries[] = {
     {"_foretide_linear_error_quantiles", (DL_FUNC) &_foretide_linear_error_quantiles, 5},
     {"_foretide_elo_ratings", (DL_FUNC) &_foretide_elo_ratings, 2},
     {"_foretide_limit_vector_bytes", (DL_FUNC) &_foretide_limit_vector_bytes, 1},
-    {"_foretide_group_means", (DL_FUNC) &_foretide_group_means, 4},
+    {"_foretide_mean_by_group", (DL_FUNC) &_foretide_mean_by_group, 4},
     {NULL, NULL, 0}
 };
 

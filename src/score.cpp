@@ -4,7 +4,7 @@
 
 // `weights` is empty if there are none.
 // [[Rcpp::export(rng = false)]]
-std::vector<double> group_means(const Rcpp::NumericVector& values, const Rcpp::IntegerVector& group,
+std::vector<double> mean_by_group(const Rcpp::NumericVector& values, const Rcpp::IntegerVector& group,
                                 int n_groups, const Rcpp::NumericVector& weights) {
   if (values.size() != group.size() || (weights.size() > 0 && weights.size() != group.size())) {
     Rcpp::stop("lengths of the values, groups and weights");
