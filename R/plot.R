@@ -12,23 +12,19 @@
 #' fit(model_baseline(passengers ~ 1), AirPassengers) |>
 #'   forecast(horizon = 24) |>
 #'   autoplot()
-#' @usage autoplot(object, ...)
-#' @name autoplot
-#' @export autoplot
-NULL
-
-# Exporting ggplot2's own function masks nothing, and a promise spares library() from loading it.
-# It is bound only now, or R would register our methods with it and not with ggplot2.
-.onLoad <- function(libname, pkgname) { # nolint: object_name_linter.
-  delayedAssign(
-    "autoplot", if (requireNamespace("ggplot2", quietly = TRUE)) ggplot2::autoplot else ask_for_ggplot2,
-    assign.env = topenv()
-  )
-}
-
-ask_for_ggplot2 <- function(object, ...) {
+#' @export
+autoplot <- function(object, ...) {
   check_package("ggplot2", "to draw plots")
   ggplot2::autoplot(object, ...)
+}
+
+# Exporting ggplot2's own function masks nothing, and a promise spares library() from loading it.
+.onLoad <- function(libname, pkgname) { # nolint: object_name_linter.
+  forwarder <- autoplot
+  delayedAssign(
+    "autoplot", if (requireNamespace("ggplot2", quietly = TRUE)) ggplot2::autoplot else forwarder,
+    assign.env = topenv()
+  )
 }
 
 plot_colours <- c(observed = "grey25", model = "#0072B2", guide = "grey55")
