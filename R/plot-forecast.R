@@ -16,7 +16,7 @@
 #' fit(model_baseline(rides ~ 1), past, index = date, key = station) |>
 #'   forecast(future) |>
 #'   autoplot(series = c("Clark/Lake", "Belmont"))
-#' @exportS3Method ggplot2::autoplot
+#' @exportS3Method ggplot2::autoplot foretide_forecast
 autoplot.foretide_forecast <- function(object, series = NULL, history = NULL, ...) {
   check_no_dots(...)
   check_count(history, min = 0, allow_null = TRUE)

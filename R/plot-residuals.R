@@ -16,7 +16,7 @@
 #' autoplot(model)
 #' autoplot(model, type = "acf")
 #' autoplot(model, type = "qq")
-#' @exportS3Method ggplot2::autoplot
+#' @exportS3Method ggplot2::autoplot foretide_fit
 autoplot.foretide_fit <- function(object, type = "residuals", series = NULL, ...) {
   check_no_dots(...)
   model <- open_fit(object)
