@@ -107,7 +107,7 @@ run_backtest <- function(spec, name, input, plan, probs, refit_every) {
   }
   predictions <- vector("list", n)
   model <- NULL
-  for (i in cli::cli_progress_along(predictions, "Backtesting {name}")) {
+  for (i in cli::cli_progress_along(predictions, paste("Backtesting", name))) {
     origin <- plan$origins[[i]]
     estimate <- is.null(model) || (i - 1) %% refit_every == 0 || origin$has_new_series
     start <- proc.time()[["elapsed"]]

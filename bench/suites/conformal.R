@@ -62,7 +62,7 @@ rm(errors, panel, model, ours)
 
 # Ridership ---------------------------------------------------------------------------------------
 
-cta <- do.call(rbind, cta_lines())
+cta <- with(cta_lines(), rbind(past, future))
 last_day <- max(cta$date)
 weekly <- seq(as.Date("2017-05-31"), last_day - 28, by = 7)
 regressors <- rides_scaled ~ is_weekend + is_holiday + is_cubs_game + is_sox_game + tmax_scaled +
