@@ -114,7 +114,6 @@ usual_tasks <- function(sets, by) {
 
 # A row for each group, with its scores.
 score_models <- function(rows, groups, metrics) {
-  located <- vec_group_loc(rows[groups])
   group <- vec_group_id(rows[groups])
   mean_of <- function(x) mean_where(x, group, rows$.shared)
   error <- abs(rows$.truth - rows$.pred)
@@ -124,30 +123,21 @@ score_models <- function(rows, groups, metrics) {
   } else {
     do.call(c, unname(lapply(metrics, apply_metric, rows, group)))
   }
-  vec_cbind(
-    located$key, !!!accuracy,
+  others <- list2(
     skill = 1 - mean_of(scaled) / mean_of(abs(rows$.truth - rows$.benchmark) / rows$.scale),
-    !!!lapply(interval_losses(rows), mean_of),
+    !!!lapply(interval_losses, function(loss) {
+      mean_of(loss(rows$.truth, rows$.pred_lower, rows$.pred_upper, attr(rows, "level")))
+    }),
     failed = mean_where(is.na(rows$.pred), group, rows$.forecastable),
-    seconds = sum_by(rows$.seconds, group), .name_repair = "unique_quiet"
+    seconds = sum_by(rows$.seconds, group)
   )
-}
-
-interval_losses <- function(rows) {
-  truth <- rows$.truth
-  lower <- rows$.pred_lower
-  upper <- rows$.pred_upper
-  list(
-    coverage = truth >= lower & truth <= upper, width = upper - lower,
-    interval = upper - lower + 2 / (1 - attr(rows, "level")) * pmax(lower - truth, truth - upper, 0)
-  )
+  scores <- c(accuracy, others)
+  new_data_frame(c(vec_unique(rows[groups]), scores[!duplicated(names(scores))]))
 }
 
 # The mean of the known `x` among the `used` rows of each group; NA if there are none.
 mean_where <- function(x, group, used) {
-  used <- used & !is.na(x)
-  totals <- rowsum(cbind(replace(as.double(x), !used, 0), used), group)
-  unname(ifelse(totals[, 2L] > 0, totals[, 1L] / totals[, 2L], NA_real_))
+  mean_by_group(as.double(x), group * (used & !is.na(x)), attr(group, "n"), numeric()) %|% NA_real_
 }
 
 # A list of one vector, named for the metric, with a value for each group. The rows are handed over

@@ -82,6 +82,8 @@ score_rmsse(future, rides, guess, training = past, index = date, key = station)
 }
 \seealso{
 Other scores: 
+\code{\link{score_coverage}()},
+\code{\link{score_pinball}()},
 \code{\link{score_rmse}()}
 }
 \concept{scores}

@@ -145,6 +145,8 @@ rbind(
 }
 \seealso{
 Other scores: 
-\code{\link{score_mase}()}
+\code{\link{score_coverage}()},
+\code{\link{score_mase}()},
+\code{\link{score_pinball}()}
 }
 \concept{scores}
