@@ -20,6 +20,12 @@ engine_forecast <- function(model, past, future, probs) {
   UseMethod("engine_forecast")
 }
 
+# For a class outcome this takes the place of every generic below but the last two. Returns a matrix
+# of probabilities, with the rows of `future` (one or more) and n_classes(model) columns.
+engine_classify <- function(model, future) {
+  UseMethod("engine_classify")
+}
+
 # Returns `mean` and `sd` for the rows of `past`, each from earlier rows only.
 engine_fitted <- function(model, past) {
   UseMethod("engine_fitted")

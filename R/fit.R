@@ -27,6 +27,7 @@
 #' @param key <[`tidy-select`][tidyselect::language]> The columns that tell series apart.
 #' @param weights <[`tidy-select`][tidyselect::language]> A numeric column of case weights, in the
 #'   models that take them.
+#' @param event For an outcome of two [classes], the one of interest: a string, flag or number.
 #' @param strict A flag. If `TRUE`, a series that can't be fitted is an error.
 #' @param ... Not used.
 #' @return A fitted model. It is plain data, and can be saved with [saveRDS()]. It keeps the
@@ -38,15 +39,17 @@
 #'   fit(recent, index = date, key = station)
 #' @export
 fit.foretide_spec <- function(object, data, index = NULL, key = NULL, weights = NULL, ...,
-                              strict = FALSE) {
+                              event = NULL, strict = FALSE) {
   check_no_dots(...)
   check_flag(strict)
   input <- unpack_data(data, enquo(index), enquo(key), parse_outcome(object$formula)$name)
   input$weights <- select_columns(input$data, enquo(weights), "weights", single = TRUE)
+  input$event <- event
   fit_input(object, input, strict)
 }
 
-# fit(), once the columns are chosen. `input` is from unpack_data(), with `weights` added.
+# fit(), once the columns are chosen. `input` is from unpack_data(), with `weights` and
+# `event` added; and `whole` by fit_part().
 fit_input <- function(spec, input, strict = FALSE) {
   UseMethod("fit_input")
 }
@@ -64,11 +67,13 @@ fit_input.default <- function(spec, input, strict = FALSE) {
 prepare_model <- function(spec, input) {
   spec <- specialise(spec, length(input$index) > 0L)
   check_roles(spec, input)
-  outcome <- parse_outcome(spec$formula)
+  outcome <- if (is.null(input$whole)) learn_outcome(spec, input) else outcome_like(spec, input$whole)
+  if (is_class_outcome(outcome)) spec <- for_classes(spec)
   roles <- c(input$key, input$index, outcome$name, input$weights)
   spec$formula <- expand_dot(spec$formula, setdiff(names(input$data), roles))
   spec <- freeze_spec(spec, names(input$data))
   blueprint <- draft_blueprint(spec, names(input$data), input$weights)
+  blueprint$outcome <- outcome
   data <- take_columns(input$data, union(roles, blueprint$columns), "data")
   history <- new_history(data, input$index, input$key)
   history$data <- with_checked_numbers(history$data, blueprint)
@@ -76,7 +81,9 @@ prepare_model <- function(spec, input) {
     fail("no_data", "{.field {outcome$name}} is missing in every row.")
   }
   if (!is.null(input$period)) history$calendar$period <- input$period
-  new_fit(spec, train_blueprint(blueprint, history, spec$bindings), history)
+  if (is_class_outcome(outcome)) blueprint$outcome <- with_seen_classes(outcome, history$data)
+  blueprint <- train_blueprint(blueprint, history, spec$bindings)
+  new_fit(spec, with_levels_of(blueprint, input$whole), history)
 }
 
 check_roles <- function(spec, input) {
@@ -100,7 +107,9 @@ check_roles <- function(spec, input) {
 }
 
 with_checked_numbers <- function(data, blueprint) {
-  data[[blueprint$outcome$name]] <- checked_outcome(data, blueprint$outcome)
+  if (!is_class_outcome(blueprint$outcome)) {
+    data[[blueprint$outcome$name]] <- checked_outcome(data, blueprint$outcome)
+  }
   for (name in blueprint$weights) {
     data[[name]] <- as_number(data[[name]], name)
     rows <- which(is.na(data[[name]]) | data[[name]] < 0)

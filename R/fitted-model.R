@@ -3,9 +3,10 @@ fit_format <- 1L
 
 new_fit <- function(spec, blueprint, history) {
   families <- setdiff(class(spec), "foretide_spec")
+  classifier <- if (is_class_outcome(blueprint$outcome)) "foretide_classifier"
   structure(
     list(format = fit_format, spec = spec, blueprint = blueprint, history = history),
-    class = c(paste0(families, "_fit"), "foretide_fit")
+    class = c(paste0(families, "_fit"), classifier, "foretide_fit")
   )
 }
 

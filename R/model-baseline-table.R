@@ -2,14 +2,23 @@
 
 #' @export
 specialise.foretide_baseline <- function(spec, has_index) {
-  if (has_index || !identical(spec$settings$method %||% "mean", "mean")) {
+  method <- spec$settings$method %||% "mean"
+  if (has_index && method %in% class_baseline_methods) {
+    fail("unsupported", "The {.val {method}} baseline is for classes, and takes no {.arg index}.")
+  }
+  if (has_index || !method %in% c("mean", class_baseline_methods)) {
     return(spec)
   }
-  new_spec("table_baseline", spec$title, spec$formula, spec$settings, c("tabular", "weights"))
+  can <- c("tabular", "weights", if (!identical(spec$settings$method, "mean")) "classes")
+  new_spec("table_baseline", spec$title, spec$formula, spec$settings, can)
 }
 
 #' @export
 engine_fit.foretide_table_baseline_fit <- function(model, past) {
+  method <- model$spec$settings$method %||% "mean"
+  if (method != "mean") {
+    fail("column_type", "The {.val {method}} baseline is for classes, but the outcome is numeric.")
+  }
   weights <- past$weights %||% rep(1, nrow(past))
   used <- !is.na(past$y) & weights > 0
   if (!any(used)) {

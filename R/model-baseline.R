@@ -13,10 +13,19 @@
 #' [glance()][tidy.foretide_fit] gives `method`, `sigma`, `logLik`, `AIC`, `AICc`, `BIC`, `df` and
 #' `nobs`.
 #'
+#' @section Classes:
+#' For an outcome of [classes], without an index:
+#'
+#' * `"prior"` (the default) gives each class its share of the training rows.
+#' * `"most_frequent"` is certain of the commonest class, and `"constant"` of the one in `class`.
+#' * `"stratified"` draws a class for each row, with those shares as its chances.
+#' * `"uniform"` gives every class the same probability, and draws one when asked for a class.
+#'
 #' @param formula A formula with no regressors, such as `rides ~ 1`. See [formulas] for transforms.
 #' @param method A string, one of those above. The default is `"seasonal"` with an index. Without
-#'   one it is `"mean"`, the only choice, which then takes `weights`.
+#'   one it is `"mean"` or `"prior"`, and the model takes `weights`.
 #' @param period A whole number of steps in the season, or `NULL` to take it from the index.
+#' @param class A string, flag or number: the class that `"constant"` predicts.
 #' @return A specification, for [fit()][fit.foretide_spec].
 #' @family models
 #' @examples
@@ -24,10 +33,13 @@
 #'   fit(chicago_rides, index = date, key = station) |>
 #'   forecast(horizon = 7)
 #' @export
-model_baseline <- function(formula, method = NULL, period = NULL) {
-  if (!is.null(method)) check_choice(method, baseline_methods)
+model_baseline <- function(formula, method = NULL, period = NULL, class = NULL) {
+  if (!is.null(method)) check_choice(method, c(baseline_methods, class_baseline_methods))
+  if (identical(method, "constant") != is_scalar_atomic(class)) {
+    fail("argument", "Give one {.arg class} with the {.val constant} method, and none otherwise.")
+  }
   check_count(period, max = max_horizon, allow_null = TRUE)
-  settings <- list(method = method, period = period)
+  settings <- list(method = method, period = period, class = class)
   spec <- new_spec(c("baseline", "per_series"), "Baseline", formula, settings)
   if (!identical(formula[[3L]], 1)) {
     fail("formula", "A baseline takes no regressors: write {.code {deparse1(formula[[2L]])} ~ 1}.")

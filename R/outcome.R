@@ -27,6 +27,7 @@ positive_square_mean <- function(mean, sd) {
 
 parse_outcome <- function(formula) {
   left <- formula[[2L]]
+  if (is_call(left, "factor", n = 1L) && is_symbol(left[[2L]])) left <- left[[2L]]
   if (is_symbol(left)) {
     return(list(name = as_string(left), transform = "identity"))
   }

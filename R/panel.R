@@ -3,9 +3,11 @@
 #   series       an integer
 #   step, time   absent for a tabular model
 #   y            the outcome, transformed and less any offset. NA where it, or anything that
-#                predicts it, is missing; and always in future rows
+#                predicts it, is missing; and always in future rows. Classes are the integers 1 to
+#                n_classes(model)
 #   x            the design matrix, with an "(Intercept)" column unless the formula drops it
-#   complete     whether the row has all its regressors
+#   complete     whether the row has all its regressors. A model that can take "missing" ones needs
+#                only its offsets, and finds NA in `x`, `categories` and `extras`
 #   categories   a data frame of the factors behind `x`
 #   extras       a data frame of the values of `formula_parts()$extras`
 #   offset, weights  absent unless used
@@ -14,7 +16,11 @@ past_panel <- function(model) {
   history <- model$history
   panel <- replay_blueprint(model, history)
   outcome <- model$blueprint$outcome
-  y <- transform_of(outcome)$forward(history$data[[outcome$name]]) - (panel$offset %||% 0)
+  y <- if (is_class_outcome(outcome)) {
+    match(outcome_codes(outcome, history$data), outcome$seen)
+  } else {
+    transform_of(outcome)$forward(history$data[[outcome$name]]) - (panel$offset %||% 0)
+  }
   panel$y <- replace(y, !panel$complete, NA)
   if (length(model$blueprint$weights) > 0L) {
     panel$weights <- history$data[[model$blueprint$weights]]
@@ -61,10 +67,11 @@ replay_blueprint <- function(model, history, rows = NULL) {
   }, blueprint$variables, names(blueprint$variables)))
   extras <- new_data_frame(Map(evaluate, blueprint$extras, names(blueprint$extras)), n = n)
   offsets <- .subset(frame, attr(blueprint$terms, "offset"))
+  needed <- if (spec_can(model$spec, "missing")) offsets else c(frame, extras)
   c(
     list(
       x = design_matrix(blueprint$terms, frame),
-      complete = vec_detect_complete(frame) & vec_detect_complete(extras),
+      complete = vec_detect_complete(new_data_frame(needed, n = n)),
       categories = frame[vapply(frame, is.factor, TRUE)], extras = extras
     ),
     if (length(offsets) > 0L) list(offset = as.vector(Reduce(`+`, offsets)))

@@ -54,7 +54,8 @@ describe_fit <- function(model) {
       big_number(n_series(model)), rows, span[[1L]], span[[2L]], describe_step(history$calendar)
     )
   }
-  c(paste0("<", model$spec$title, " model> ", deparse1(model$spec$formula)), rows)
+  classes <- if (n_classes(model) > 0L) describe_classes(model)
+  c(paste0("<", model$spec$title, " model> ", deparse1(model$spec$formula)), rows, classes)
 }
 
 print_table <- function(table, most = 10L) {

@@ -27,6 +27,9 @@ simulate.foretide_fit <- function(object, nsim = 1, seed = NULL, new_data = NULL
                                   ...) {
   check_no_dots(...)
   model <- open_fit(object)
+  if (n_classes(model) > 0L) {
+    fail("unsupported", c("Can't simulate classes.", i = "Draw from {.code predict(type = \"prob\")}."))
+  }
   # The generic puts `seed` third, where the other verbs' pattern would put the rows.
   if (is.data.frame(seed) && is.null(new_data)) {
     new_data <- seed

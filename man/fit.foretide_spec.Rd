@@ -11,6 +11,7 @@
   key = NULL,
   weights = NULL,
   ...,
+  event = NULL,
   strict = FALSE
 )
 }
@@ -29,6 +30,8 @@ a plain tabular fit, in the models that allow one.}
 models that take them.}
 
 \item{...}{Not used.}
+
+\item{event}{For an outcome of two \link{classes}, the one of interest: a string, flag or number.}
 
 \item{strict}{A flag. If \code{TRUE}, a series that can't be fitted is an error.}
 }

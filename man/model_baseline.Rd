@@ -4,15 +4,17 @@
 \alias{model_baseline}
 \title{Baseline models}
 \usage{
-model_baseline(formula, method = NULL, period = NULL)
+model_baseline(formula, method = NULL, period = NULL, class = NULL)
 }
 \arguments{
 \item{formula}{A formula with no regressors, such as \code{rides ~ 1}. See \link{formulas} for transforms.}
 
 \item{method}{A string, one of those above. The default is \code{"seasonal"} with an index. Without
-one it is \code{"mean"}, the only choice, which then takes \code{weights}.}
+one it is \code{"mean"} or \code{"prior"}, and the model takes \code{weights}.}
 
 \item{period}{A whole number of steps in the season, or \code{NULL} to take it from the index.}
+
+\item{class}{A string, flag or number: the class that \code{"constant"} predicts.}
 }
 \value{
 A specification, for \link[=fit.foretide_spec]{fit()}.
@@ -34,6 +36,17 @@ value that is repeated. For the last two it includes the error of the estimated 
 \link[=tidy.foretide_fit]{glance()} gives \code{method}, \code{sigma}, \code{logLik}, \code{AIC}, \code{AICc}, \code{BIC}, \code{df} and
 \code{nobs}.
 }
+\section{Classes}{
+
+For an outcome of \link{classes}, without an index:
+\itemize{
+\item \code{"prior"} (the default) gives each class its share of the training rows.
+\item \code{"most_frequent"} is certain of the commonest class, and \code{"constant"} of the one in \code{class}.
+\item \code{"stratified"} draws a class for each row, with those shares as its chances.
+\item \code{"uniform"} gives every class the same probability, and draws one when asked for a class.
+}
+}
+
 \examples{
 model_baseline(rides ~ 1) |>
   fit(chicago_rides, index = date, key = station) |>

@@ -1,0 +1,56 @@
+# Folds of a table's rows, and fits to parts of it.
+
+#' Deal rows into folds at random
+#'
+#' @param strata A vector with a value for each row. Each fold gets its share of each value or, for
+#'   doubles, of each part of their range.
+#' @param folds A whole number.
+#' @param group A vector of the rows' groups, each of which is kept in one fold; or `NULL`.
+#' @return An integer vector: each row's fold.
+#' @noRd
+deal_folds <- function(strata, folds, group = NULL) {
+  if (!is.null(group)) {
+    return(deal_groups(strata, folds, vec_group_id(group)))
+  }
+  n <- length(strata)
+  sorted <- order(strata, sample.int(n), method = "radix")
+  # Each run of `folds` neighbours is spread over all the folds, in an order of its own.
+  run <- (seq_len(n) - 1L) %/% folds
+  hands <- if (is.double(strata)) order(run, stats::runif(n), method = "radix") else seq_len(n)
+  replace(integer(n), sorted, (hands - 1L) %% as.integer(folds) + 1L)
+}
+
+# The largest groups go first, each to the fold that most lacks the strata that it holds.
+deal_groups <- function(strata, folds, group) {
+  stratum <- if (is.double(strata)) rep(1L, length(group)) else vec_group_id(strata)
+  n <- max(group)
+  counts <- matrix(tabulate(group + n * (stratum - 1L), n * max(stratum)), n)
+  shares <- t(counts) / colSums(counts)
+  held <- matrix(0, nrow(shares), folds)
+  fold <- integer(n)
+  for (i in order(-colSums(shares), sample.int(n))) {
+    fold[[i]] <- which.min(crossprod(held, shares[, i] + 1e-9 / length(group)))
+    held[, fold[[i]]] <- held[, fold[[i]]] + shares[, i]
+  }
+  fold[group]
+}
+
+# Fits to some rows of `input`. `whole` is prepare_model() of them all: the part takes its classes
+# and its regressors' levels from there, so it can predict any of the other rows.
+fit_part <- function(spec, input, rows, whole) {
+  input$data <- vec_slice(input$data, rows)
+  input$whole <- whole$blueprint
+  suppressWarnings(fit_input(spec, input), classes = "foretide_warning_aliased")
+}
+
+with_levels_of <- function(blueprint, whole) {
+  for (label in intersect(names(blueprint$variables), names(whole$variables))) {
+    learnt <- whole$variables[[label]]
+    blueprint$variables[[label]] <- replace(learnt, "code", blueprint$variables[[label]]["code"])
+  }
+  blueprint
+}
+
+outcome_like <- function(spec, whole) {
+  c(parse_outcome(spec$formula), whole$outcome[intersect(c("levels", "event"), names(whole$outcome))])
+}
