@@ -33,6 +33,18 @@ conformal_plus <- function(features, loadings, model, scores, p, runtime) {
     .Call(`_foretide_conformal_plus`, features, loadings, model, scores, p, runtime)
 }
 
+ets_fit <- function(rows, chosen, forms, period, runtime) {
+    .Call(`_foretide_ets_fit`, rows, chosen, forms, period, runtime)
+}
+
+theta_fit <- function(rows, chosen, season, test_season, period, runtime) {
+    .Call(`_foretide_theta_fit`, rows, chosen, season, test_season, period, runtime)
+}
+
+ets_predict <- function(fits, past, target, shocks, runtime) {
+    .Call(`_foretide_ets_predict`, fits, past, target, shocks, runtime)
+}
+
 gru_train <- function(shape, grid, origins, n_training, options, runtime) {
     .Call(`_foretide_gru_train`, shape, grid, origins, n_training, options, runtime)
 }

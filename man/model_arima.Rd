@@ -95,7 +95,9 @@ model_arima(log(passengers) ~ 1, order = c(0, 1, 1), seasonal = c(0, 1, 1)) |>
 Other models: 
 \code{\link{model_baseline}()},
 \code{\link{model_custom}()},
+\code{\link{model_ets}()},
 \code{\link{model_gru}()},
-\code{\link{model_linear}()}
+\code{\link{model_linear}()},
+\code{\link{model_theta}()}
 }
 \concept{models}

@@ -56,7 +56,9 @@ model_baseline(rides ~ 1) |>
 Other models: 
 \code{\link{model_arima}()},
 \code{\link{model_custom}()},
+\code{\link{model_ets}()},
 \code{\link{model_gru}()},
-\code{\link{model_linear}()}
+\code{\link{model_linear}()},
+\code{\link{model_theta}()}
 }
 \concept{models}

@@ -70,7 +70,9 @@ conformalize(holt_winters, horizon = 7) |>
 Other models: 
 \code{\link{model_arima}()},
 \code{\link{model_baseline}()},
+\code{\link{model_ets}()},
 \code{\link{model_gru}()},
-\code{\link{model_linear}()}
+\code{\link{model_linear}()},
+\code{\link{model_theta}()}
 }
 \concept{models}

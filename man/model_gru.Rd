@@ -168,6 +168,8 @@ Other models:
 \code{\link{model_arima}()},
 \code{\link{model_baseline}()},
 \code{\link{model_custom}()},
-\code{\link{model_linear}()}
+\code{\link{model_ets}()},
+\code{\link{model_linear}()},
+\code{\link{model_theta}()}
 }
 \concept{models}

@@ -56,6 +56,8 @@ Other models:
 \code{\link{model_arima}()},
 \code{\link{model_baseline}()},
 \code{\link{model_custom}()},
-\code{\link{model_gru}()}
+\code{\link{model_ets}()},
+\code{\link{model_gru}()},
+\code{\link{model_theta}()}
 }
 \concept{models}

@@ -118,6 +118,49 @@ BEGIN_RCPP
     return rcpp_result_gen;
 END_RCPP
 }
+// ets_fit
+Rcpp::List ets_fit(const Rcpp::List& rows, const Rcpp::IntegerVector& chosen, const Rcpp::List& forms, int period, const Rcpp::List& runtime);
+RcppExport SEXP _foretide_ets_fit(SEXP rowsSEXP, SEXP chosenSEXP, SEXP formsSEXP, SEXP periodSEXP, SEXP runtimeSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type rows(rowsSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::IntegerVector& >::type chosen(chosenSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type forms(formsSEXP);
+    Rcpp::traits::input_parameter< int >::type period(periodSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type runtime(runtimeSEXP);
+    rcpp_result_gen = Rcpp::wrap(ets_fit(rows, chosen, forms, period, runtime));
+    return rcpp_result_gen;
+END_RCPP
+}
+// theta_fit
+Rcpp::List theta_fit(const Rcpp::List& rows, const Rcpp::IntegerVector& chosen, int season, bool test_season, int period, const Rcpp::List& runtime);
+RcppExport SEXP _foretide_theta_fit(SEXP rowsSEXP, SEXP chosenSEXP, SEXP seasonSEXP, SEXP test_seasonSEXP, SEXP periodSEXP, SEXP runtimeSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type rows(rowsSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::IntegerVector& >::type chosen(chosenSEXP);
+    Rcpp::traits::input_parameter< int >::type season(seasonSEXP);
+    Rcpp::traits::input_parameter< bool >::type test_season(test_seasonSEXP);
+    Rcpp::traits::input_parameter< int >::type period(periodSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type runtime(runtimeSEXP);
+    rcpp_result_gen = Rcpp::wrap(theta_fit(rows, chosen, season, test_season, period, runtime));
+    return rcpp_result_gen;
+END_RCPP
+}
+// ets_predict
+Rcpp::List ets_predict(const Rcpp::List& fits, const Rcpp::List& past, const Rcpp::List& target, const Rcpp::Nullable<Rcpp::NumericMatrix>& shocks, const Rcpp::List& runtime);
+RcppExport SEXP _foretide_ets_predict(SEXP fitsSEXP, SEXP pastSEXP, SEXP targetSEXP, SEXP shocksSEXP, SEXP runtimeSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type fits(fitsSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type past(pastSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type target(targetSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::Nullable<Rcpp::NumericMatrix>& >::type shocks(shocksSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type runtime(runtimeSEXP);
+    rcpp_result_gen = Rcpp::wrap(ets_predict(fits, past, target, shocks, runtime));
+    return rcpp_result_gen;
+END_RCPP
+}
 // gru_train
 Rcpp::List gru_train(const Rcpp::List& shape, const Rcpp::List& grid, const Rcpp::List& origins, int n_training, const Rcpp::List& options, const Rcpp::List& runtime);
 RcppExport SEXP _foretide_gru_train(SEXP shapeSEXP, SEXP gridSEXP, SEXP originsSEXP, SEXP n_trainingSEXP, SEXP optionsSEXP, SEXP runtimeSEXP) {
@@ -247,6 +290,9 @@ static const R_CallMethodDef CallEntries[] = {
     {"_foretide_conformal_thresholds", (DL_FUNC) &_foretide_conformal_thresholds, 7},
     {"_foretide_conformal_order_statistic", (DL_FUNC) &_foretide_conformal_order_statistic, 2},
     {"_foretide_conformal_plus", (DL_FUNC) &_foretide_conformal_plus, 6},
+    {"_foretide_ets_fit", (DL_FUNC) &_foretide_ets_fit, 5},
+    {"_foretide_theta_fit", (DL_FUNC) &_foretide_theta_fit, 6},
+    {"_foretide_ets_predict", (DL_FUNC) &_foretide_ets_predict, 5},
     {"_foretide_gru_train", (DL_FUNC) &_foretide_gru_train, 6},
     {"_foretide_gru_predict", (DL_FUNC) &_foretide_gru_predict, 5},
     {"_foretide_gru_attention", (DL_FUNC) &_foretide_gru_attention, 5},
