@@ -41,3 +41,10 @@ peer_simulated <- function(case, ...) {
   arguments <- list(case$past$y, case$order, seasonal, xreg = xreg, ...)
   tryCatch(suppressWarnings(do.call(stats::arima, arguments)), error = function(cause) NULL)
 }
+
+# The largest gap between the two models' forecasts, in the peer's standard errors.
+forecast_distance <- function(model, peer, case) {
+  regressors <- if (length(all.vars(case$formula)) > 1) case$future["x"]
+  theirs <- stats::predict(peer, nrow(case$future), newxreg = regressors)
+  max(abs(forecast(model, case$future)$.pred - theirs$pred) / theirs$se)
+}

@@ -1,0 +1,88 @@
+# The forecasters that the laws and the input cases run over. Each makes a quick specification from
+# a formula.
+#   regressors  it takes them
+#   aliases     it has a coefficient for each, so it drops and names the redundant ones
+#   per_series  each series is fitted alone
+#   tolerance   for results that should differ only by rounding
+forecaster <- function(make, regressors = TRUE, aliases = regressors, per_series = FALSE,
+                       tolerance = 1e-5, package = NULL) {
+  mget(names(formals()))
+}
+
+forecasters <- list(
+  arima = forecaster(model_arima, per_series = TRUE),
+  baseline = forecaster(model_baseline, regressors = FALSE, per_series = TRUE),
+  conformal = forecaster(function(formula) {
+    conformalize(model_arima(formula, order = c(1, 0, 0)), horizon = 7)
+  }),
+  gru = forecaster(
+    function(formula) model_gru(formula, hidden_units = 8, epochs = 2),
+    aliases = FALSE, tolerance = 1e-3
+  ),
+  linear = forecaster(model_linear)
+)
+
+# Runs `test(model)` for each forecaster with all the properties in `having`.
+for_each_model <- function(description, test, having = character()) {
+  for (name in names(forecasters)) {
+    model <- forecasters[[name]]
+    if (all(unlist(model[having]))) {
+      testthat::test_that(paste0(name, ": ", description), {
+        for (package in model$package) testthat::skip_if_not_installed(package)
+        test(model)
+      })
+    }
+  }
+}
+
+# Fits from a fixed seed. A model that takes no regressors is given none.
+fit_model <- function(model, data, formula = rides ~ temp, index = "date", key = "route", ...) {
+  if (!model$regressors) formula[[3]] <- 1
+  withr::with_seed(1, fit(model$make(formula), data, index = !!index, key = !!key, ...))
+}
+
+# Daily rides with a weekly pattern, persistent noise and an effect of temperature.
+routes <- function(n_days = 150, names = c("blue", "red"), seed = 1, ahead = 7) {
+  withr::local_seed(seed)
+  date <- as.Date("2021-03-01") + seq_len(n_days + ahead) - 1
+  weekday <- as.POSIXlt(date)$wday + 1
+  temp <- stats::rnorm(length(date), 15, 4)
+  rows <- do.call(rbind, lapply(seq_along(names), function(i) {
+    noise <- as.vector(stats::filter(stats::rnorm(length(date), sd = 4), 0.5, "recursive"))
+    data.frame(
+      route = names[[i]], date = date, temp = temp,
+      day_type = c("sunday", rep("weekday", 5), "saturday")[weekday],
+      rides = i * (c(60, 100, 104, 105, 103, 98, 70)[weekday] + 1.5 * temp + noise)
+    )
+  }))
+  split(rows, ifelse(rows$date > date[[n_days]], "future", "past"))
+}
+
+# The forecast's numbers alone.
+numbers <- function(ahead) {
+  unname(as.matrix(as.data.frame(ahead)[c(".pred", ".pred_lower", ".pred_upper")]))
+}
+
+# The value of `expr`, and each of the package's warnings that it gave.
+with_warnings <- function(expr) {
+  warnings <- list()
+  value <- withCallingHandlers(expr, foretide_warning = function(warning) {
+    warnings[[length(warnings) + 1]] <<- warning
+    invokeRestart("muffleWarning")
+  })
+  list(value = value, warnings = warnings)
+}
+
+quietly <- function(expr) {
+  with_warnings(expr)$value
+}
+
+warnings_of_kind <- function(result, kind) {
+  Filter(function(warning) inherits(warning, paste0("foretide_warning_", kind)), result$warnings)
+}
+
+# `pattern` is matched as plain text, however the message was wrapped.
+expect_failure_of <- function(expr, kind, pattern = "") {
+  error <- testthat::expect_error(expr, class = paste0("foretide_error_", kind))
+  testthat::expect_match(gsub("\\s+", " ", conditionMessage(error)), pattern, fixed = TRUE)
+}
