@@ -37,6 +37,7 @@ for_each_model <- function(description, test, having = character()) {
 
 # Fits from a fixed seed. A model that takes no regressors is given none.
 fit_model <- function(model, data, formula = rides ~ temp, index = "date", key = "route", ...) {
+  force(data)
   if (!model$regressors) formula[[3]] <- 1
   withr::with_seed(1, fit(model$make(formula), data, index = !!index, key = !!key, ...))
 }
