@@ -30,7 +30,9 @@ engine_fit.foretide_gru_fit <- function(model, past) {
   model$engine <- prepare_gru(model, past)
   engine <- model$engine
   settings <- calibration_settings(model, max(engine$shape$horizon, usual_horizon(engine$period)))
-  since <- training_ends(model, past, settings$steps, model$spec$settings$validation)
+  # A large panel gives errors enough from a short stretch, and leaves the rest to train on.
+  enough <- max(2 * settings$horizon, 1e6 %/% (n_series(model) * settings$horizon))
+  since <- training_ends(model, past, min(settings$steps, enough), model$spec$settings$validation)
   runs <- train_gru(model, past, since)
   if (length(runs) == 0L) engine$status[engine$status == "ok"] <- "too short"
   engine$weights <- lapply(runs, `[[`, "weights")
@@ -63,12 +65,11 @@ prepare_gru <- function(model, past) {
 gru_shape <- function(model, period, span) {
   settings <- model$spec$settings
   levels <- if (settings$loss == "quantile") sort(unique(c(settings$quantile_levels, 0.5))) else 0.5
-  n <- n_series(model)
   c(settings[c("hidden_units", "layers", "dropout", "teacher_forcing")], list(
     lookback = settings$lookback %||% min(usual_lookback(model$history$calendar, period), span),
     horizon = settings$horizon %||% min(max(period, 7), 48),
-    period = if (settings$difference) period else 0, n_series = n,
-    embedding = settings$embedding %||% min(ceiling(log2(n)), 8),
+    period = if (settings$difference) period else 0, n_series = n_series(model),
+    embedding = settings$embedding %||% usual_embedding(model$history),
     attention = match(settings$attention, attention_kinds) - 1L,
     loss = match(settings$loss, regression_losses) - 1L,
     levels = levels, central = match(0.5, levels)
@@ -78,6 +79,12 @@ gru_shape <- function(model, period, span) {
 # Four seasons, or a week of data finer than daily, within what trains in reasonable time.
 usual_lookback <- function(calendar, period) {
   min(max(4 * period, 12, steps_in(calendar, "week"), na.rm = TRUE), max(period, 168), 1000)
+}
+
+# Short series get none, since the network would learn them by heart.
+usual_embedding <- function(history) {
+  rows <- tabulate(history$series)
+  min(ceiling(log2(length(rows))), stats::median(rows) %/% 250, 8)
 }
 
 train_gru <- function(model, past, since) {

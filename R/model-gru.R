@@ -71,7 +71,7 @@
 #' @param intervals A string: `"conformal"`, or `"quantile"` for the uncalibrated quantiles of a
 #'   network with that loss. Those do not widen past `horizon`.
 #' @param validation A number from 0 to 0.5: the share of each series to hold out, up to 365 steps
-#'   or 14 seasons, whichever is more. With 0, training runs for exactly `epochs`.
+#'   or 14 seasons, whichever is more, and less in a very large panel. With 0, training runs for exactly `epochs`.
 #' @param patience A whole number of epochs to wait for a better validation loss.
 #' @param schedule A string. `"cosine"` warms the rate up briefly and then lowers it to zero over
 #'   `epochs`. `"constant"` keeps it at `learn_rate`.
@@ -81,7 +81,7 @@
 #'   over several epochs, so training time stops growing with it.
 #' @param networks A whole number of networks to train from different seeds and average.
 #' @param embedding A whole number: the length of each series' learnt vector. The default grows with
-#'   the number of series, up to 8.
+#'   the number of series, up to 8, and allows one for every 250 rows of a typical series.
 #' @param period A whole number of steps in the season, or `NULL` to take it from the index.
 #' @param difference A flag: forecast the change from a season earlier, and not the value itself?
 #' @param calendar A flag: give the network the time of day, week and year?
