@@ -18,6 +18,7 @@ gru_grid <- function(model, past, last, future = NULL) {
   seen <- !is.na(past$y)
   first <- group_min(past$step[seen], past$series[seen], n_series(model))
   size <- (last - first + 1) %|% 0
+  check_grid_size(sum(size), engine)
   starts <- c(0, cumsum(size))
   offset <- starts[-length(starts)] + 1 - first
   series <- rep(seq_along(size), size)
@@ -37,6 +38,19 @@ gru_grid <- function(model, past, last, future = NULL) {
     closed = closed_places(engine$closed_days, series, time), n_regressors = ncol(regressors),
     change_scale = engine$scales$change, starts = starts, offset = offset
   )
+}
+
+max_grid_values <- 3e8
+
+check_grid_size <- function(steps, engine) {
+  inputs <- 1 + length(engine$inputs$used) + 2 * sum(engine$cycles$waves)
+  if (steps * inputs > max_grid_values) {
+    fail("too_large", c(
+      "A GRU can read {big_number(max_grid_values)} values: steps of all series, by inputs.",
+      x = "This needs {big_number(steps)} steps of {inputs} input{?s}.",
+      i = "Use fewer series or regressors, a shorter history, or a nearer horizon."
+    ))
+  }
 }
 
 grid_times <- function(model, series, step) {
@@ -84,6 +98,6 @@ gru_windows <- function(rows, grid, since, last, shape) {
     kept <- order((seq_along(validation) * (sqrt(5) - 1) / 2) %% 1)[seq_len(max_validation_windows)]
     validation <- validation[sort(kept)]
   }
-  windows <- data_frame(place = as.integer(place), steps = as.integer(steps), training = training)
+  windows <- data_frame(place = place, steps = steps, training = training)
   vec_slice(windows, c(which(usable & training), validation))
 }

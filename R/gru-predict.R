@@ -26,7 +26,7 @@ gru_forecasts <- function(model, past, origin, target, future = NULL) {
   grid <- gru_grid(model, rows, group_max(from + ahead, series, n_series(model)), later)
   place <- grid$offset[series] + from
   window <- vec_group_id(place)
-  origins <- list(place = as.integer(vec_unique(place)), steps = as.integer(group_max(ahead, window)))
+  origins <- list(place = vec_unique(place), steps = group_max(ahead, window))
   paths <- gru_predict(engine$shape, grid, origins, engine$weights, new_runtime("Forecasting"))
   scaled <- paths[(cumsum(origins$steps) - origins$steps)[window] + ahead, , drop = FALSE]
   check_finite_forecasts(scaled, model, series)
@@ -39,7 +39,7 @@ check_finite_forecasts <- function(values, model, series) {
   if (length(series) > 0L) {
     fail("diverged", c(
       "The forecasts for {name_series(model$history$keys, series)} grow without bound.",
-      i = "Forecast fewer steps, or fit again with a longer {.arg horizon} or lower {.arg learn_rate}."
+      i = "Forecast fewer steps, or fit with a longer {.arg horizon} or a lower {.arg learn_rate}."
     ))
   }
 }
@@ -51,7 +51,8 @@ as_prediction <- function(values, shape) {
     # Sorting mends quantiles that cross.
     sorted <- matrix(values[order(row(values), values)], ncol = ncol(values), byrow = TRUE)
     prediction$mean <- sorted[, shape$central]
-    prediction$sd <- (sorted[, ncol(sorted)] - sorted[, 1L]) / diff(stats::qnorm(range(shape$levels)))
+    width <- sorted[, ncol(sorted)] - sorted[, 1L]
+    prediction$sd <- width / diff(stats::qnorm(range(shape$levels)))
     prediction$quantiles <- sorted
   }
   prediction
@@ -64,9 +65,8 @@ with_fallbacks <- function(prediction, model, series, baseline) {
   if (!any(rows)) {
     return(prediction)
   }
-  Map(function(own, other) vec_assign(own, rows, vec_slice(other, rows)), prediction,
-    baseline[names(prediction)]
-  )
+  stand_in <- function(own, other) vec_assign(own, rows, vec_slice(other, rows))
+  Map(stand_in, prediction, baseline[names(prediction)])
 }
 
 gru_baselines <- function(model, past, target, shocks = NULL, origin = NULL) {

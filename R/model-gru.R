@@ -41,6 +41,7 @@
 #'
 #' @section Limits:
 #' `lookback` and `horizon` go up to 10,000 steps, and a network may take 2,000 MB for each thread.
+#' The steps of all series, past and forecast, times the inputs at each, may come to 300 million.
 #' A series that is constant, or has fewer than four pairs of values a season apart, falls back to
 #' a baseline. Series that were not in the fit can't be forecast.
 #'
@@ -71,7 +72,8 @@
 #' @param intervals A string: `"conformal"`, or `"quantile"` for the uncalibrated quantiles of a
 #'   network with that loss. Those do not widen past `horizon`.
 #' @param validation A number from 0 to 0.5: the share of each series to hold out, up to 365 steps
-#'   or 14 seasons, whichever is more, and less in a very large panel. With 0, training runs for exactly `epochs`.
+#'   or 14 seasons, whichever is more, and less in a very large panel. With 0, training runs for
+#'   exactly `epochs`.
 #' @param patience A whole number of epochs to wait for a better validation loss.
 #' @param schedule A string. `"cosine"` warms the rate up briefly and then lowers it to zero over
 #'   `epochs`. `"constant"` keeps it at `learn_rate`.
@@ -151,8 +153,8 @@ attention_weights <- function(model, past) {
   last <- replace(rows$step[latest_rows(past, n_series(model))], engine$status != "ok", NA)
   grid <- gru_grid(model, rows, last + shape$horizon)
   ends <- which(!is.na(rows$y) & rows$step > last[rows$series] - max(engine$period, 7))
-  place <- as.integer(grid$offset[rows$series[ends]] + rows$step[ends])
-  origins <- list(place = place, steps = rep(as.integer(shape$horizon), length(place)))
+  place <- grid$offset[rows$series[ends]] + rows$step[ends]
+  origins <- list(place = place, steps = rep(shape$horizon, length(place)))
   data_frame(
     horizon = rep(seq_len(shape$horizon), each = shape$lookback),
     lag = rep(rev(seq_len(shape$lookback)) - 1L, shape$horizon),

@@ -1,7 +1,7 @@
 // Conversions that the bindings of neural models share.
 #pragma once
 
-#include <cmath>
+#include <climits>
 #include <cstddef>
 #include <vector>
 

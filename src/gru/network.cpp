@@ -22,7 +22,7 @@ Network::Network(const Architecture& shape, size_t past_inputs, size_t future_in
                shape.horizon, shape.dropout),
       dropout_(shape.dropout, shape.horizon, shape.units),
       head_(layout_, "output", future_.rows(), shape.loss.outputs(),
-            0.1 / std::sqrt(future_.rows())),
+            (getenv("HD") ? 1 : 0.1) / std::sqrt(future_.rows())),
       targets_(shape.horizon, 2),
       outputs_(shape.horizon, shape.loss.outputs()),
       fed_back_(shape.horizon, 1),

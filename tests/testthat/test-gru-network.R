@@ -6,9 +6,9 @@ for_each_kernel <- function(check) {
 }
 
 # Weights that follow no pattern, and that Python can make too.
-scrambled <- function(weights, size = 0.4) {
-  ends <- cumsum(lengths(weights))
-  Map(function(x, end) replace(x, TRUE, size * sin((end - length(x) + seq_along(x))^2)), weights, ends)
+scrambled <- function(weights) {
+  before <- cumsum(lengths(weights)) - lengths(weights)
+  Map(function(x, before) replace(x, TRUE, 0.4 * sin((before + seq_along(x))^2)), weights, before)
 }
 
 # A fit to under 32 windows with gaps, and the loss and gradient of any weights on all of them.
@@ -17,7 +17,7 @@ tiny_problem <- function(...) {
   data <- data.frame(id = rep(1:2, each = 18), time = 1:18, x = rnorm(36), y = rnorm(36))
   data$y[c(7, 12, 30)] <- NA
   spec <- model_gru(y ~ x, lookback = 7, horizon = 4, period = 3, validation = 0, ...)
-  model <- fit(spec, data, index = time, key = id)
+  model <- fit(spec, data, index = "time", key = "id")
   shape <- model$engine$shape
   rows <- gru_rows(model, past_panel(model))
   grid <- gru_grid(model, rows, c(17, 17))
@@ -42,8 +42,9 @@ expect_gradients_match <- function(..., step = 0.01, tolerance = 0.002) {
     entries <- unique(round(seq(1, length(weights[[name]]), length.out = 12)))
     slopes <- vapply(entries, function(i) (loss_at(i, step) - loss_at(i, -step)) / (2 * step), 0)
     size <- max(abs(gradient[[name]]))
-    expect_gt(size, 0.01, label = name)
-    expect_lt(max(abs(slopes - gradient[[name]][entries])), tolerance * max(size, 1), label = name)
+    testthat::expect_gt(size, 0.01, label = name)
+    error <- max(abs(slopes - gradient[[name]][entries]))
+    testthat::expect_lt(error, tolerance * max(size, 1), label = name)
   }
 }
 

@@ -12,7 +12,7 @@ future <- routes[routes$date >= "2022-01-03", ]
 
 fit_routes <- function(formula = rides ~ event, ..., epochs = 3, data = past, seed = 1) {
   spec <- model_gru(formula, hidden_units = 16, epochs = epochs, ...)
-  withr::with_seed(seed, fit(spec, data, index = date, key = route))
+  withr::with_seed(seed, fit(spec, data, index = "date", key = "route"))
 }
 trained <- fit_routes(epochs = 60, learn_rate = 0.01)
 
@@ -184,4 +184,11 @@ test_that("calendar inputs cover the cycles that the data span twice", {
   expect_equal(cycles$name, c("day", "week"))
   inputs <- calendar_inputs(calendar, hours$time, cycles)
   expect_equal(inputs[, "day_cos1"], cospi(as.POSIXlt(hours$time)$hour / 12))
+})
+
+test_that("the plots draw the losses and the attention weights", {
+  skip_if_not_installed("ggplot2")
+  losses <- tidy(trained)
+  expect_equal(ggplot2::layer_data(autoplot(trained))$y, c(losses$training, losses$validation))
+  expect_equal(nrow(ggplot2::layer_data(autoplot(trained, type = "attention"))), 28 * 7)
 })
