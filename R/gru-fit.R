@@ -137,7 +137,7 @@ gru_statistics <- function(model, past, since) {
   windows <- vec_slice(windows, (past$step > from[past$series])[windows$target])
   errors <- past$y[windows$target] - engine_roll(model, past, windows, since)$mean
   data_frame(
-    sigma = sqrt(group_means(errors^2, past$series[windows$target], n)),
+    sigma = root_mean_squares(errors, past$series[windows$target], n),
     nobs = tabulate(past$series[!is.na(past$y)], n)
   )
 }

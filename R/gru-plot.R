@@ -12,7 +12,7 @@
 #' model <- fit(model_gru(rides ~ 1, hidden_units = 16, epochs = 20), clark, index = date)
 #' autoplot(model)
 #' autoplot(model, type = "attention")
-#' @exportS3Method ggplot2::autoplot
+#' @exportS3Method ggplot2::autoplot foretide_gru_fit
 autoplot.foretide_gru_fit <- function(object, type = "loss", ...) {
   if (!is_string(type, c("loss", "attention"))) {
     return(NextMethod())

@@ -14,20 +14,19 @@ series_scales <- function(rows, n, period) {
   places <- data_frame(series = rows$series[seen], step = rows$step[seen])
   series <- places$series
   y <- rows$y[seen]
-  centre <- group_means(y, series, n) %|% 0
-  spread <- sqrt(group_means((y - centre[series])^2, series, n)) %|% 0
+  centre <- mean_by_group(y, series, n, numeric()) %|% 0
+  spread <- root_mean_squares(y - centre[series], series, n) %|% 0
   spread[spread == 0] <- 1
   earlier <- vec_match(data_frame(series = series, step = places$step - period), places)
   paired <- !is.na(earlier)
   changes <- ((y - y[earlier]) / spread[series])[paired]
   # A series that repeats itself exactly would otherwise magnify its rounding errors.
-  change <- pmax(sqrt(group_means(changes^2, series[paired], n)), 1e-3) %|% 1
+  change <- pmax(root_mean_squares(changes, series[paired], n), 1e-3) %|% 1
   n_changes <- tabulate(series[paired], n)
   data_frame(centre = centre, spread = spread, change = change, n_changes = n_changes)
 }
 
-# The mean of `x` in each of the groups 1 to `n`; NA for an empty one.
-group_means <- function(x, group, n) {
-  totals <- replace(rep(NA_real_, n), unique(group), rowsum(x, group, reorder = FALSE))
-  totals / pmax(tabulate(group, n), 1L)
+# For each of the groups 1 to `n`; NA for an empty one.
+root_mean_squares <- function(x, group, n) {
+  sqrt(mean_by_group(x^2, group, n, numeric()))
 }

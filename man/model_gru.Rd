@@ -70,7 +70,8 @@ median and \code{quantile_levels}. Under the last two, \code{.pred} is built on 
 network with that loss. Those do not widen past \code{horizon}.}
 
 \item{validation}{A number from 0 to 0.5: the share of each series to hold out, up to 365 steps
-or 14 seasons, whichever is more. With 0, training runs for exactly \code{epochs}.}
+or 14 seasons, whichever is more, and less in a very large panel. With 0, training runs for
+exactly \code{epochs}.}
 
 \item{patience}{A whole number of epochs to wait for a better validation loss.}
 
@@ -87,7 +88,7 @@ over several epochs, so training time stops growing with it.}
 \item{networks}{A whole number of networks to train from different seeds and average.}
 
 \item{embedding}{A whole number: the length of each series' learnt vector. The default grows with
-the number of series, up to 8.}
+the number of series, up to 8, and allows one for every 250 rows of a typical series.}
 
 \item{period}{A whole number of steps in the season, or \code{NULL} to take it from the index.}
 
@@ -147,6 +148,7 @@ list of weight matrices for each network.
 \section{Limits}{
 
 \code{lookback} and \code{horizon} go up to 10,000 steps, and a network may take 2,000 MB for each thread.
+The steps of all series, past and forecast, times the inputs at each, may come to 300 million.
 A series that is constant, or has fewer than four pairs of values a season apart, falls back to
 a baseline. Series that were not in the fit can't be forecast.
 

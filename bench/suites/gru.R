@@ -1,13 +1,16 @@
 # model_gru() beside the same network in PyTorch (bench/peers/gru_twin.py), and its accuracy.
 
+options(cli.progress_show_after = Inf)
 lines <- cta_lines()
 red <- lapply(lines, function(rows) rows[rows$line == "red", ])
 
-twin <- function(units, lookback, horizon, batch_size, epochs, threads) {
+# Both take units, lookback, horizon, batch size, epochs and threads.
+twin <- function(...) {
   path <- withr::local_tempfile(fileext = ".csv")
-  values <- lapply(red, `[[`, "rides_scaled")[c("past", "future")]
-  utils::write.csv(data.frame(value = unlist(values), split = rep(names(values), lengths(values))), path)
-  arguments <- c("bench/peers/gru_twin.py", path, units, lookback, horizon, batch_size, epochs, threads)
+  split <- rep(c("past", "future"), c(nrow(red$past), nrow(red$future)))
+  value <- c(red$past$rides_scaled, red$future$rides_scaled)
+  utils::write.csv(data.frame(value, split), path)
+  arguments <- c("bench/peers/gru_twin.py", path, ...)
   printed <- system2(Sys.getenv("FORETIDE_BENCH_PYTHON", "python"), arguments, stdout = TRUE)
   stats::setNames(as.list(scan(text = printed, quiet = TRUE)), c("seconds", "loss", "rmse"))
 }
@@ -18,7 +21,8 @@ fit_plain <- function(units, lookback, horizon, batch_size, epochs, threads, see
     epochs = epochs, batch_size = batch_size, learn_rate = 0.001, schedule = "constant", clip = Inf,
     weight_decay = 0, validation = 0, difference = FALSE, calendar = FALSE
   )
-  timed(withr::with_seed(seed, fit(spec, red$past, index = "date")), budget = 0.1)
+  seconds <- system.time(model <- withr::with_seed(seed, fit(spec, red$past, index = "date")))
+  list(value = model, seconds = seconds[["elapsed"]])
 }
 
 # The red line's RMSE over every 7-day window of the test span, without training again.
@@ -38,7 +42,8 @@ peer <- twin(32, 7, 7, 32, 100, 1)
 runs <- lapply(1:5, function(seed) fit_plain(32, 7, 7, 32, 100, 1, seed))
 rmse <- stats::median(vapply(runs, function(run) weekly_rmse(run$value, red$future), 0))
 report("N1 red line, 32 units, 7 in and 7 out, 100 epochs",
-  stats::median(vapply(runs, `[[`, 0, "seconds")), peer$seconds, sprintf("RMSE %.3f", c(rmse, peer$rmse)),
+  stats::median(vapply(runs, `[[`, 0, "seconds")), peer$seconds,
+  sprintf("RMSE %.3f", c(rmse, peer$rmse)),
   c("median RMSE of 5 seeds at most 0.39" = rmse <= 0.39),
   speedup = 15, peer_name = "PyTorch"
 )

@@ -140,7 +140,6 @@ void forecast(const Loader& loader, const std::vector<Floats>& networks,
   for (const Origin& origin : origins) rows.push_back(rows.back() + origin.steps);
   const size_t n_tasks = std::min(runner.threads(), neural::divide_up(origins.size(), kLanes));
   runner.run(n_tasks, origins.size(), [&](size_t task, Job& job) {
-    neural::flush_subnormals();
     Network network = loader.make_network();
     Blocks outputs(loader.shape().horizon, loader.shape().loss.outputs());
     for (size_t first = task * kLanes; first < origins.size(); first += n_tasks * kLanes) {

@@ -9,7 +9,8 @@ namespace foretide::gru {
 using neural::kLanes;
 using std::size_t;
 
-Network::Network(const Architecture& shape, size_t past_inputs, size_t future_inputs)
+Network::Network(const Architecture& shape, size_t past_inputs, size_t future_inputs,
+                 double output_gain)
     : shape_(shape),
       attention_(
           make_attention(shape.attention, layout_, shape.units, shape.lookback, shape.horizon)),
@@ -22,7 +23,7 @@ Network::Network(const Architecture& shape, size_t past_inputs, size_t future_in
                shape.horizon, shape.dropout),
       dropout_(shape.dropout, shape.horizon, shape.units),
       head_(layout_, "output", future_.rows(), shape.loss.outputs(),
-            (getenv("HD") ? 1 : 0.1) / std::sqrt(future_.rows())),
+            output_gain / std::sqrt(future_.rows())),
       targets_(shape.horizon, 2),
       outputs_(shape.horizon, shape.loss.outputs()),
       fed_back_(shape.horizon, 1),

@@ -28,7 +28,9 @@ struct Architecture {
 
 class Network {
  public:
-  Network(const Architecture& shape, std::size_t past_inputs, std::size_t future_inputs);
+  // `output_gain` scales the output layer's first weights.
+  Network(const Architecture& shape, std::size_t past_inputs, std::size_t future_inputs,
+          double output_gain);
 
   const neural::Layout& layout() const { return layout_; }
 

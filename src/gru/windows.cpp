@@ -49,7 +49,9 @@ Loader::Loader(const Panel& panel, const Architecture& shape)
 
 Network Loader::make_network() const {
   const size_t relative = period_ > 0 ? 1 + panel_.n_regressors : 0;
-  return {shape_, 2 + panel_.n_known + relative, panel_.n_known + relative + seasons_};
+  // No change from the anchor is already a fair forecast, so such a network starts close to it.
+  const double output_gain = period_ > 0 ? 0.1 : 1.0;
+  return {shape_, 2 + panel_.n_known + relative, panel_.n_known + relative + seasons_, output_gain};
 }
 
 Window Loader::window_at(size_t origin, size_t ahead) const {

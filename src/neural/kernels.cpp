@@ -4,10 +4,6 @@
 
 #include "neural/pack.h"
 
-#ifdef __SSE2__
-#include <xmmintrin.h>
-#endif
-
 #define FORETIDE_UNROLL _Pragma("GCC unroll 16")
 
 namespace foretide::neural {
@@ -170,12 +166,6 @@ void softmax_backward(ConstBlock y, Block gradient) {
       at.put(gradient.row(i), at(y.row(i)) * (at(gradient.row(i)) - mean));
     }
   });
-}
-
-void flush_subnormals() {
-#ifdef __SSE2__
-  _MM_SET_FLUSH_ZERO_MODE(_MM_FLUSH_ZERO_ON);
-#endif
 }
 
 }  // namespace foretide::neural

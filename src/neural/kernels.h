@@ -47,8 +47,4 @@ void softmax(Block x);
 // Turns the gradient of a softmax's result `y` into that of its argument.
 void softmax_backward(ConstBlock y, Block gradient);
 
-// Makes this thread treat subnormal floats as zero. Gradients fade into that range over long
-// windows, and many x86 processors are very slow in it. Never call it on R's own thread.
-void flush_subnormals();
-
 }  // namespace foretide::neural

@@ -74,7 +74,6 @@ class Trainer {
     const std::uint64_t seed = random_.bits();
     std::array<LossSum, kGroups> sums{};
     team_.for_each(groups, [&](size_t group, size_t member) {
-      flush_subnormals();
       Random random(seed, group);
       Pass pass{weights_.data()};
       if (training) {
@@ -121,7 +120,6 @@ class Trainer {
 
 Trained train(const Problem& problem, const TrainingOptions& options, Floats weights,
               Random& random, size_t threads, Job& job) {
-  flush_subnormals();
   Trainer trainer(problem, options, std::move(weights), random, threads, job);
   const bool validating = !problem.validation.empty();
   Trained result;

@@ -10,17 +10,12 @@
 #endif
 
 namespace foretide {
-namespace {
 
-// Decaying recursions end in subnormal numbers, which some x86 processors handle a hundred times
-// slower. The setting belongs to the worker's thread, so R's own arithmetic is untouched.
 void flush_subnormals_to_zero() {
 #ifdef __SSE2__
   _MM_SET_FLUSH_ZERO_MODE(_MM_FLUSH_ZERO_ON);
 #endif
 }
-
-}  // namespace
 
 void Runner::for_each(std::size_t n_tasks, const Task& task) const {
   run(n_tasks, n_tasks, [&task](std::size_t index, Job& job) {

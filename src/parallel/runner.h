@@ -9,6 +9,10 @@
 
 namespace foretide {
 
+// Decaying recursions end in subnormal numbers, which some x86 processors handle a hundred times
+// slower. Each worker calls this for its own thread, so R's own arithmetic is untouched.
+void flush_subnormals_to_zero();
+
 // What a running task shares with the thread that watches it.
 class Job {
  public:

@@ -1,5 +1,7 @@
 #include "parallel/team.h"
 
+#include "parallel/runner.h"
+
 namespace foretide {
 
 Team::Team(std::size_t size) {
@@ -24,6 +26,7 @@ void Team::for_each(std::size_t n_tasks, const Task& task) {
 }
 
 void Team::serve(std::size_t member) {
+  flush_subnormals_to_zero();
   std::unique_lock lock(mutex_);
   while (!disbanded_) {
     take_tasks(member, lock);

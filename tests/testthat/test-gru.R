@@ -1,5 +1,5 @@
 # Three routes of different sizes, with a weekly pattern and events that halve the rides.
-routes <- withr::with_seed(1, {
+service <- withr::with_seed(1, {
   rows <- expand.grid(date = as.Date("2021-01-04") + 0:419, route = c("a", "b", "c"))
   rows$event <- runif(nrow(rows)) < 0.1
   rows$size <- c(10, 1000, 1e5)[rows$route]
@@ -7,8 +7,8 @@ routes <- withr::with_seed(1, {
   rows$rides <- rows$truth + rows$size * rnorm(nrow(rows), sd = 0.03)
   rows
 })
-past <- routes[routes$date < "2022-01-03", ]
-future <- routes[routes$date >= "2022-01-03", ]
+past <- service[service$date < "2022-01-03", ]
+future <- service[service$date >= "2022-01-03", ]
 
 fit_routes <- function(formula = rides ~ event, ..., epochs = 3, data = past, seed = 1) {
   spec <- model_gru(formula, hidden_units = 16, epochs = epochs, ...)
