@@ -49,7 +49,7 @@ as_prediction <- function(values, shape) {
   prediction <- list(mean = values[, shape$central])
   if (ncol(values) > 1L) {
     # Sorting mends quantiles that cross.
-    sorted <- matrix(values[order(row(values), values)], ncol = ncol(values), byrow = TRUE)
+    sorted <- matrix(values[order(row(values), values)], nrow(values), ncol(values), byrow = TRUE)
     prediction$mean <- sorted[, shape$central]
     width <- sorted[, ncol(sorted)] - sorted[, 1L]
     prediction$sd <- width / diff(stats::qnorm(range(shape$levels)))
@@ -116,7 +116,9 @@ engine_forecast.foretide_gru_fit <- function(model, past, future, probs) {
     prediction$quantiles <- NULL
     prediction <- calibrated_forecast(engine$calibration, prediction, future, probs)
   } else {
-    return(gru_baselines(model, past, future))
+    # Every row has a baseline, or there are no rows: the calibration has nothing to say.
+    prediction$sd <- prediction$mean
+    prediction$quantiles <- matrix(NA_real_, nrow(future), length(probs))
   }
   with_fallbacks(prediction, model, future$series, {
     baseline <- gru_baselines(model, past, future)

@@ -33,6 +33,9 @@ tidy.foretide_fit <- function(x,
   check_probabilities(conf.level, single = TRUE)
   table <- engine_tidy(model, ...)
   if (conf.int) {
+    if (is.null(table[["std.error"]])) {
+      fail("unsupported", "These results have no standard errors to make intervals from.")
+    }
     probs <- unname(interval_probs(conf.level))
     bounds <- normal_quantiles(table$estimate, table$std.error, probs, model$engine$df_residual)
     table$conf.low <- bounds[, 1L]

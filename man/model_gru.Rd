@@ -126,7 +126,9 @@ The last stretch of each series is held out. Training stops once the loss there 
 for \code{patience} epochs, and the best weights are restored. The errors on that stretch, and on rows
 taken in later by \code{\link[=advance]{advance()}}, give the conformal intervals and the paths of
 \link[=simulate.foretide_fit]{simulate()}. Under the quantile loss, intervals also widen and narrow
-with the network's own quantiles.
+with the network's own quantiles. Errors are measured at least \code{horizon} steps ahead, and four
+weeks for daily data. Their growth is extrapolated beyond that, so far-off intervals can be too
+narrow. To calibrate further, wrap the model in \code{\link[=conformalize]{conformalize()}}.
 
 With \code{validation = 0} there are no unseen errors, so conformal bounds are infinite, with a
 warning, until \code{\link[=advance]{advance()}} has brought enough.

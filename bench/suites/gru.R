@@ -4,7 +4,7 @@ options(cli.progress_show_after = Inf)
 lines <- cta_lines()
 red <- lapply(lines, function(rows) rows[rows$line == "red", ])
 
-# Both take units, lookback, horizon, batch size, epochs and threads.
+# Takes units, lookback, horizon, batch size, epochs and threads.
 twin <- function(...) {
   path <- withr::local_tempfile(fileext = ".csv")
   split <- rep(c("past", "future"), c(nrow(red$past), nrow(red$future)))
@@ -15,47 +15,47 @@ twin <- function(...) {
   stats::setNames(as.list(scan(text = printed, quiet = TRUE)), c("seconds", "loss", "rmse"))
 }
 
-fit_plain <- function(units, lookback, horizon, batch_size, epochs, threads, seed = 1) {
-  withr::local_options(foretide.threads = threads)
-  spec <- model_gru(rides_scaled ~ 1, lookback, horizon, units,
+plain <- function(units, lookback, horizon, batch_size, epochs) {
+  model_gru(rides_scaled ~ 1, lookback, horizon, units,
     epochs = epochs, batch_size = batch_size, learn_rate = 0.001, schedule = "constant", clip = Inf,
     weight_decay = 0, validation = 0, difference = FALSE, calendar = FALSE
   )
-  seconds <- system.time(model <- withr::with_seed(seed, fit(spec, red$past, index = "date")))
-  list(value = model, seconds = seconds[["elapsed"]])
 }
 
-# The red line's RMSE over every 7-day window of the test span, without training again.
-weekly_rmse <- function(model, future) {
-  inner <- asNamespace("foretide")
-  since <- inner$origin_steps(model)
-  model <- advance(model, future)
-  panel <- inner$past_panel(model)
-  windows <- inner$rolling_windows(panel, 7, since)
-  series <- max(1, match("red", model$history$keys$line), na.rm = TRUE)
-  whole <- panel$step[windows$origin] <= max(panel$step) - 7
-  windows <- windows[whole & panel$series[windows$origin] == series, ]
-  sqrt(mean((panel$y[windows$target] - inner$engine_roll(model, panel, windows, since)$mean)^2))
+fit_red <- function(spec, seed = 1) {
+  withr::with_seed(seed, fit(spec, red$past, index = "date"))
 }
 
+# The red line's RMSE over every 7-day window of the test span, from one fit to the rows before it.
+weekly_rmse <- function(spec, rows, seed = 1) {
+  origins <- nrow(red$future) - 6
+  # With no validation stretch the first intervals are infinite, and only `.pred` is scored.
+  results <- suppressWarnings(classes = "foretide_warning", withr::with_seed(seed, backtest(
+    spec, do.call(rbind, rows), "date", "line",
+    horizon = 7, origins = origins, step = 1, refit_every = Inf
+  )))
+  results <- results[results$line == "red", ]
+  stopifnot(nrow(results) == 7 * origins, min(results$date) == min(red$future$date))
+  sqrt(mean((results$rides_scaled - results$.pred)^2))
+}
+
+n1 <- plain(32, 7, 7, 32, 100)
 peer <- twin(32, 7, 7, 32, 100, 1)
-runs <- lapply(1:5, function(seed) fit_plain(32, 7, 7, 32, 100, 1, seed))
-rmse <- stats::median(vapply(runs, function(run) weekly_rmse(run$value, red$future), 0))
+rmse <- stats::median(vapply(1:5, weekly_rmse, 0, spec = n1, rows = red))
 report("N1 red line, 32 units, 7 in and 7 out, 100 epochs",
-  stats::median(vapply(runs, `[[`, 0, "seconds")), peer$seconds,
-  sprintf("RMSE %.3f", c(rmse, peer$rmse)),
+  timed(fit_red(n1), budget = 6)$seconds, peer$seconds, sprintf("RMSE %.3f", c(rmse, peer$rmse)),
   c("median RMSE of 5 seeds at most 0.39" = rmse <= 0.39),
   speedup = 15, peer_name = "PyTorch"
 )
 
 invisible(foretide:::limit_vector_bytes(16L))
-report("N1 on the 128-bit baseline kernel", fit_plain(32, 7, 7, 32, 100, 1)$seconds, peer$seconds,
+report("N1 on the 128-bit baseline kernel", timed(fit_red(n1))$seconds, peer$seconds,
   speedup = 4, peer_name = "PyTorch"
 )
 invisible(foretide:::limit_vector_bytes(64L))
 
 peer <- twin(128, 56, 14, 128, 5, 2)
-run <- fit_plain(128, 56, 14, 128, 5, 2)
+run <- withr::with_options(list(foretide.threads = 2), timed(fit_red(plain(128, 56, 14, 128, 5))))
 loss <- tidy(run$value)$training[[5]]
 report("N2 128 units, 56 in and 14 out, 5 epochs, 2 threads", run$seconds, peer$seconds,
   sprintf("training loss %.3f", c(loss, peer$loss)),
@@ -68,7 +68,7 @@ spec <- model_gru(
     snow_scaled + red_line_modernization
 )
 run <- timed(withr::with_seed(1, fit(spec, lines$past, index = date, key = line)))
-rmse <- weekly_rmse(run$value, lines$future)
+rmse <- weekly_rmse(spec, lines)
 report("Nine lines with regressors, default settings, every 7-day window", run$seconds,
   answers = sprintf("red line RMSE %.3f", rmse),
   checks = c("RMSE at most 0.24" = rmse <= 0.24, "under 60 s" = run$seconds < 60)

@@ -16,7 +16,7 @@ tiny_problem <- function(...) {
   withr::local_seed(1)
   data <- data.frame(id = rep(1:2, each = 18), time = 1:18, x = rnorm(36), y = rnorm(36))
   data$y[c(7, 12, 30)] <- NA
-  spec <- model_gru(y ~ x, lookback = 7, horizon = 4, period = 3, validation = 0, ...)
+  spec <- model_gru(y ~ x, 7, 4, period = 3, embedding = 2, validation = 0, ...)
   model <- fit(spec, data, index = "time", key = "id")
   shape <- model$engine$shape
   rows <- gru_rows(model, past_panel(model))

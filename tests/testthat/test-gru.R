@@ -116,7 +116,7 @@ test_that("a diverging run ends in an error or in the best weights so far", {
 test_that("each loss finds its own centre of a skewed outcome", {
   skewed <- transform(past, rides = withr::with_seed(3, rexp(nrow(past))))
   ahead <- function(...) {
-    model <- fit_routes(rides ~ 1, data = skewed, difference = FALSE, epochs = 8, ...)
+    model <- fit_routes(rides ~ 1, data = skewed, difference = FALSE, epochs = 30, ...)
     forecast(model, horizon = 7, level = 0.8)
   }
   expect_equal(mean(ahead()$.pred), 1, tolerance = 0.1)
