@@ -29,7 +29,7 @@ supported_period <- function(history) {
 engine_fit.foretide_gru_fit <- function(model, past) {
   model$engine <- prepare_gru(model, past)
   engine <- model$engine
-  settings <- calibration_settings(model, max(engine$shape$horizon, usual_horizon(engine$period)))
+  settings <- gru_calibration_settings(model)
   # A large panel gives errors enough from a short stretch, and leaves the rest to train on.
   enough <- max(2 * settings$horizon, 1e6 %/% (n_series(model) * settings$horizon))
   since <- training_ends(model, past, min(settings$steps, enough), model$spec$settings$validation)
@@ -42,6 +42,13 @@ engine_fit.foretide_gru_fit <- function(model, past) {
   engine$calibration <- new_calibration(model, past, since, settings)
   engine$statistics <- gru_statistics(model, past, since)
   engine
+}
+
+# Whoever asks for quantiles expects skew, so each tail is then calibrated apart.
+gru_calibration_settings <- function(model) {
+  horizon <- max(model$engine$shape$horizon, usual_horizon(model$engine$period))
+  symmetric <- if (model$spec$settings$loss == "quantile") FALSE
+  calibration_settings(model, horizon, symmetric = symmetric)
 }
 
 # All that is settled before training.

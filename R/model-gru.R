@@ -22,8 +22,8 @@
 #' The last stretch of each series is held out. Training stops once the loss there has not improved
 #' for `patience` epochs, and the best weights are restored. The errors on that stretch, and on rows
 #' taken in later by [advance()], give the conformal intervals and the paths of
-#' [simulate()][simulate.foretide_fit]. Under the quantile loss, intervals also widen and narrow
-#' with the network's own quantiles. Errors are measured at least `horizon` steps ahead, and four
+#' [simulate()][simulate.foretide_fit]. Under the quantile loss, intervals may be skewed, and follow
+#' the width of the network's own. Errors are measured at least `horizon` steps ahead, and four
 #' weeks for daily data. Their growth is extrapolated beyond that, so far-off intervals can be too
 #' narrow. To calibrate further, wrap the model in [conformalize()].
 #'

@@ -125,8 +125,8 @@ that are off.
 The last stretch of each series is held out. Training stops once the loss there has not improved
 for \code{patience} epochs, and the best weights are restored. The errors on that stretch, and on rows
 taken in later by \code{\link[=advance]{advance()}}, give the conformal intervals and the paths of
-\link[=simulate.foretide_fit]{simulate()}. Under the quantile loss, intervals also widen and narrow
-with the network's own quantiles. Errors are measured at least \code{horizon} steps ahead, and four
+\link[=simulate.foretide_fit]{simulate()}. Under the quantile loss, intervals may be skewed, and follow
+the width of the network's own. Errors are measured at least \code{horizon} steps ahead, and four
 weeks for daily data. Their growth is extrapolated beyond that, so far-off intervals can be too
 narrow. To calibrate further, wrap the model in \code{\link[=conformalize]{conformalize()}}.
 
