@@ -17,8 +17,8 @@ baseline_predict <- function(fits, past, target, shocks, runtime) {
     .Call(`_foretide_baseline_predict`, fits, past, target, shocks, runtime)
 }
 
-conformal_scale <- function(errors, period, half_life) {
-    .Call(`_foretide_conformal_scale`, errors, period, half_life)
+conformal_scale <- function(errors, period, daily, series, horizon) {
+    .Call(`_foretide_conformal_scale`, errors, period, daily, series, horizon)
 }
 
 conformal_thresholds <- function(scores, side, probs, method, half_life, rate, runtime) {

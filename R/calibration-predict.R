@@ -23,15 +23,12 @@ calibrated_forecast <- function(calibration, prediction, future, probs) {
 
 # The past errors as `scores`, and the `size` that a score of 1 has in each future row.
 scale_calibration <- function(calibration, prediction, future) {
-  period <- calibration$settings$period
-  scaled <- conformal_scale(calibration$errors, period, if (period <= 7) 14 else 4 * period)
-  # A series with no history takes the average.
-  sizes <- rbind(scaled$sizes, colMeans(scaled$sizes))
-  size <- sizes[cbind(pmin(future$series, nrow(sizes)), (future$horizon - 1L) %% period + 1L)]
-  list(
-    scores = scaled$scores,
-    size = size * spread(calibration, prediction$sd, future$series, future$horizon)
+  settings <- calibration$settings
+  scaled <- conformal_scale(
+    calibration$errors, settings$period, settings$daily, future$series, future$horizon
   )
+  scaled$size <- scaled$size * spread(calibration, prediction$sd, future$series, future$horizon)
+  scaled
 }
 
 # The adaptive methods steer these tail probabilities, and others are read off between them. Steering

@@ -27,10 +27,13 @@ calibration_settings <- function(model, horizon = NULL, steps = NULL, method = N
     ))
   }
   usual_steps <- max(365, 14 * period, 4 * horizon)
+  daily <- isTRUE(steps_in(model$history$calendar, "day") == 1)
   method <- method %||% "weighted"
   list(
-    method = method, horizon = horizon, period = period, symmetric = symmetric %||% TRUE,
-    steps = steps %||% min(usual_steps, max(2, affordable %/% 4)),
+    method = method, horizon = horizon, period = period, daily = daily,
+    symmetric = symmetric %||% TRUE,
+    # One year shows which days are hard, and a second how well that carries over.
+    steps = steps %||% min(max(usual_steps, 730 * daily), max(2, affordable %/% 4)),
     half_life = half_life %||% (2 * usual_steps),
     rate = rate %||% if (method == "aci") 0.001 else 0.01
   )

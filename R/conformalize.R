@@ -21,7 +21,7 @@
 #' @section Series:
 #' The model forecasts from every origin in the calibration stretch, with its parameters fixed.
 #' Each error is divided by the size of the errors that its series had lately made at that point of
-#' the season. The results are pooled across series for each horizon, and across neighbouring
+#' the season and, for daily data, of the year. The results are pooled across series for each horizon, and across neighbouring
 #' horizons where they are few. [advance()] adds the errors that new rows reveal.
 #'
 #' | `method` | Bound | What holds |
@@ -45,7 +45,7 @@
 #' @param calibration For a fitted model, a data frame of rows that it has not seen; a series model
 #'   is also advanced through them. For a specification, a number: the share, or else the count, of
 #'   rows or time steps to hold out. The default is a quarter of a table. For a series it is the last
-#'   365 steps, or 14 seasons or 4 horizons if longer, and at most a third of its rows.
+#'   365 steps (730 if daily), or 14 seasons or 4 horizons if longer, and at most a third of its rows.
 #' @param method A string, one of those below.
 #' @param ... Not used.
 #' @param symmetric A flag: reach equally far on both sides, rather than calibrate each tail alone?
@@ -60,7 +60,7 @@
 #' @param horizon Series: a whole number of steps to calibrate. The default is 28 for daily data and
 #'   two seasons for most others. [backtest()] sets it for you.
 #' @param half_life Series: a positive number of steps in which an error's weight halves. The default
-#'   is twice the default length of the calibration.
+#'   is 730, or 28 seasons or 8 horizons if longer.
 #' @param rate Series: a positive number, the learning rate of `"aci"` (0.001) or `"pid"` (0.01).
 #' @param refit Series: a flag. After calibrating, estimate again on all the rows? If not, the model
 #'   is advanced through the held-out rows, which halves the cost.

@@ -29,7 +29,7 @@ numbers, such as an \code{lm}, a ranger forest or a tidymodels workflow.}
 \item{calibration}{For a fitted model, a data frame of rows that it has not seen; a series model
 is also advanced through them. For a specification, a number: the share, or else the count, of
 rows or time steps to hold out. The default is a quarter of a table. For a series it is the last
-365 steps, or 14 seasons or 4 horizons if longer, and at most a third of its rows.}
+365 steps (730 if daily), or 14 seasons or 4 horizons if longer, and at most a third of its rows.}
 
 \item{method}{A string, one of those below.}
 
@@ -53,7 +53,7 @@ may use \code{.pred}, is fitted to their size on a third of the calibration rows
 two seasons for most others. \code{\link[=backtest]{backtest()}} sets it for you.}
 
 \item{half_life}{Series: a positive number of steps in which an error's weight halves. The default
-is twice the default length of the calibration.}
+is 730, or 28 seasons or 8 horizons if longer.}
 
 \item{rate}{Series: a positive number, the learning rate of \code{"aci"} (0.001) or \code{"pid"} (0.01).}
 
@@ -95,7 +95,7 @@ Bounds are infinite, with a warning, where there are too few rows: 95\% needs 19
 
 The model forecasts from every origin in the calibration stretch, with its parameters fixed.
 Each error is divided by the size of the errors that its series had lately made at that point of
-the season. The results are pooled across series for each horizon, and across neighbouring
+the season and, for daily data, of the year. The results are pooled across series for each horizon, and across neighbouring
 horizons where they are few. \code{\link[=advance]{advance()}} adds the errors that new rows reveal.\tabular{lll}{
    \code{method} \tab Bound \tab What holds \cr
    \code{"split"} \tab The order statistic \tab The guarantee for tables, if the scaled errors are exchangeable. Those of a series are at best nearly so \cr

@@ -65,14 +65,16 @@ BEGIN_RCPP
 END_RCPP
 }
 // conformal_scale
-Rcpp::List conformal_scale(const Rcpp::NumericVector& errors, int period, double half_life);
-RcppExport SEXP _foretide_conformal_scale(SEXP errorsSEXP, SEXP periodSEXP, SEXP half_lifeSEXP) {
+Rcpp::List conformal_scale(const Rcpp::NumericVector& errors, int period, bool daily, const Rcpp::IntegerVector& series, const Rcpp::IntegerVector& horizon);
+RcppExport SEXP _foretide_conformal_scale(SEXP errorsSEXP, SEXP periodSEXP, SEXP dailySEXP, SEXP seriesSEXP, SEXP horizonSEXP) {
 BEGIN_RCPP
     Rcpp::RObject rcpp_result_gen;
     Rcpp::traits::input_parameter< const Rcpp::NumericVector& >::type errors(errorsSEXP);
     Rcpp::traits::input_parameter< int >::type period(periodSEXP);
-    Rcpp::traits::input_parameter< double >::type half_life(half_lifeSEXP);
-    rcpp_result_gen = Rcpp::wrap(conformal_scale(errors, period, half_life));
+    Rcpp::traits::input_parameter< bool >::type daily(dailySEXP);
+    Rcpp::traits::input_parameter< const Rcpp::IntegerVector& >::type series(seriesSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::IntegerVector& >::type horizon(horizonSEXP);
+    rcpp_result_gen = Rcpp::wrap(conformal_scale(errors, period, daily, series, horizon));
     return rcpp_result_gen;
 END_RCPP
 }
@@ -286,7 +288,7 @@ static const R_CallMethodDef CallEntries[] = {
     {"_foretide_arima_predict", (DL_FUNC) &_foretide_arima_predict, 5},
     {"_foretide_baseline_fit", (DL_FUNC) &_foretide_baseline_fit, 3},
     {"_foretide_baseline_predict", (DL_FUNC) &_foretide_baseline_predict, 5},
-    {"_foretide_conformal_scale", (DL_FUNC) &_foretide_conformal_scale, 3},
+    {"_foretide_conformal_scale", (DL_FUNC) &_foretide_conformal_scale, 5},
     {"_foretide_conformal_thresholds", (DL_FUNC) &_foretide_conformal_thresholds, 7},
     {"_foretide_conformal_order_statistic", (DL_FUNC) &_foretide_conformal_order_statistic, 2},
     {"_foretide_conformal_plus", (DL_FUNC) &_foretide_conformal_plus, 6},

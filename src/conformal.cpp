@@ -21,13 +21,20 @@ arma::cube view_cube(const Rcpp::NumericVector& x) {
 }  // namespace
 
 // [[Rcpp::export(rng = false)]]
-Rcpp::List conformal_scale(const Rcpp::NumericVector& errors, int period, double half_life) {
-  require(period >= 1 && half_life > 0.0, "scaling settings");
+Rcpp::List conformal_scale(const Rcpp::NumericVector& errors, int period, bool daily,
+                           const Rcpp::IntegerVector& series, const Rcpp::IntegerVector& horizon) {
+  require(period >= 1 && series.size() == horizon.size(), "scaling settings");
+  std::vector<conformal::Target> targets;
+  for (R_xlen_t i = 0; i < series.size(); ++i) {
+    targets.push_back(
+        {static_cast<std::size_t>(series[i]) - 1, static_cast<std::size_t>(horizon[i])});
+  }
   Rcpp::NumericVector scores(Rcpp::no_init(errors.size()));
   scores.attr("dim") = errors.attr("dim");
   arma::cube output = view_cube(scores);
-  const arma::mat sizes = conformal::scale_errors(view_cube(errors), period, half_life, output);
-  return Rcpp::List::create(Rcpp::Named("scores") = scores, Rcpp::Named("sizes") = to_r(sizes));
+  const arma::vec sizes = conformal::scale_errors(
+      view_cube(errors), {static_cast<arma::uword>(period), daily}, targets, output);
+  return Rcpp::List::create(Rcpp::Named("scores") = scores, Rcpp::Named("size") = to_r(sizes));
 }
 
 // [[Rcpp::export(rng = false)]]

@@ -6,16 +6,27 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <vector>
 
 #include "numeric/linalg.h"
 #include "parallel/runner.h"
 
 namespace foretide::conformal {
 
-// Divides each error by the size of those that its series had made by its origin, at that point of
-// the season. Returns the sizes for the next `period` steps, with a row for each series.
-arma::mat scale_errors(const arma::cube& errors, std::size_t period, double half_life,
-                       arma::cube& scores);
+struct Seasons {
+  arma::uword period;
+  bool daily;  // and so with a yearly cycle too
+};
+
+struct Target {
+  std::size_t series;  // one that has no errors takes the average of the others
+  std::size_t horizon;
+};
+
+// Divides each error by the size that its series' errors up to its origin gave reason to expect.
+// Returns that size for each of `targets`, which lie after the last time.
+arma::vec scale_errors(const arma::cube& errors, const Seasons& seasons,
+                       const std::vector<Target>& targets, arma::cube& scores);
 
 // In the order of `series_methods` in R/calibration.R.
 enum class Method : std::uint8_t { kSplit, kWeighted, kAci, kPid };

@@ -15,7 +15,8 @@ arma::mat resample(const arma::mat& influence, const arma::vec& residuals, arma:
     std::mt19937 random(seeds);
     arma::vec errors(residuals.n_elem);
     // The standard's distributions differ between libraries, and this must not.
-    for (double& error : errors) error = residuals[(std::uint64_t{random()} * errors.n_elem) >> 32U];
+    for (double& error : errors)
+      error = residuals[(std::uint64_t{random()} * errors.n_elem) >> 32U];
     changes.col(draw) = influence * errors;
   });
   return changes;

@@ -184,3 +184,17 @@ test_that("totals by period add what has been observed", {
   expect_equal(unique(format(weeks$.period, "%u")), "1")
   expect_error(forecast_total(model, horizon = 7, observed = TRUE), "needs a")
 })
+
+test_that("intervals widen where errors were large in earlier weeks and years", {
+  withr::local_seed(12)
+  rows <- data.frame(date = seq(as.Date("2010-01-01"), as.Date("2019-12-10"), by = 1))
+  is_busy <- function(date) format(date, "%u") == "5"
+  is_festive <- function(date) format(date, "%m%d") >= "1222"
+  rows$y <- rnorm(nrow(rows), sd = 4^is_busy(rows$date) * 4^is_festive(rows$date))
+  model <- fit(conformalize(model_baseline(y ~ 1, "mean"), 2000), rows, date)
+  ahead <- forecast(model, horizon = 21)
+  width <- ahead$.pred_upper - ahead$.pred_lower
+  widths <- tapply(width, list(is_busy(ahead$date), is_festive(ahead$date)), mean)
+  expect_gt(widths[["TRUE", "FALSE"]], 2 * widths[["FALSE", "FALSE"]])
+  expect_gt(widths[["FALSE", "TRUE"]], 2 * widths[["FALSE", "FALSE"]])
+})
