@@ -137,7 +137,9 @@ spread <- function(calibration, sd, series, horizon) {
 # Takes the trend over horizons out of the errors, so that neighbouring horizons can be pooled and
 # longer ones extrapolated.
 with_growth <- function(calibration) {
-  sizes <- colMeans(abs(calibration$errors), na.rm = TRUE, dims = 2L)
+  # Each series has an equal say, however wild its errors are.
+  sizes <- abs(calibration$errors)
+  sizes <- colMeans(sizes / rowMeans(sizes, na.rm = TRUE), na.rm = TRUE, dims = 2L)
   counts <- colSums(!is.na(calibration$errors), dims = 2L)
   used <- which(sizes > 0)
   if (length(used) < 3L) {
