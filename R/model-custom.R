@@ -112,6 +112,7 @@ custom_part <- function(model, series) {
 
 #' @export
 engine_fit.foretide_custom_fit <- function(model, past) {
+  Map(check_not_text_numbers, past$extras, names(past$extras))
   n <- n_series(model)
   seen <- vec_slice(past, !is.na(past$y))
   parts <- split(seq_len(nrow(seen)), factor(custom_part(model, seen$series), seq_len(n)))
@@ -123,7 +124,7 @@ engine_fit.foretide_custom_fit <- function(model, past) {
     engine$objects[[1L]] <- with_failure(call_fit(model, seen), "custom", "{.arg fit} failed.")
     return(engine)
   }
-  engine$status <- ifelse(lengths(parts) > 0L, "ok", "no observations")
+  engine$status <- screen_series(past, n)
   for (series in cli::cli_progress_along(parts, "Fitting")) {
     if (engine$status[[series]] != "ok") next
     object <- tryCatch(call_fit(model, vec_slice(seen, parts[[series]])), error = identity)
@@ -149,6 +150,7 @@ call_fit <- function(model, past) {
 
 #' @export
 engine_forecast.foretide_custom_fit <- function(model, past, future, probs) {
+  Map(check_not_text_numbers, future$extras, names(future$extras))
   result <- list(mean = rep(NA_real_, nrow(future)), sd = rep(NA_real_, nrow(future)))
   result$quantiles <- matrix(NA_real_, nrow(future), length(probs))
   fallbacks <- model$engine$fallbacks

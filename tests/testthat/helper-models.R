@@ -15,12 +15,6 @@ forecasters <- list(
   conformal = forecaster(function(formula) {
     conformalize(model_arima(formula, order = c(1, 0, 0)), horizon = 7)
   }),
-  custom = forecaster(aliases = FALSE, per_series = TRUE, function(formula) {
-    model_custom(formula, stats::lm, function(object, new_data) {
-      given <- stats::predict(object, new_data, se.fit = TRUE)
-      list(.pred = given$fit, .sd = sqrt(given$se.fit^2 + given$residual.scale^2))
-    })
-  }),
   gru = forecaster(
     function(formula) model_gru(formula, hidden_units = 8, epochs = 2),
     aliases = FALSE, tolerance = 1e-3

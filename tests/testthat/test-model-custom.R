@@ -55,3 +55,12 @@ test_that("a series that fails falls back, and a wrong answer is refused", {
   short <- fit(model_custom(mpg ~ wt, lm, function(object, new_data) 1), mtcars)
   expect_error(predict(short, mtcars), class = "foretide_error_custom")
 })
+
+test_that("numbers as text and flat series are caught before they reach the model", {
+  rows <- routes()$past
+  spec <- model_custom(rides ~ temp, lm)
+  as_text <- transform(rows, temp = format(round(100 * temp), big.mark = ","))
+  expect_failure_of(fit(spec, as_text, date, route), "text_numbers", "temp")
+  rows$rides[rows$route == "red"] <- 12
+  expect_equal(glance(quietly(fit(spec, rows, date, route)))$.status, c("ok", "constant"))
+})
