@@ -1,5 +1,6 @@
 # Which rows a backtest's models see and forecast at each origin. A plan is a list of:
-#   history   the outcomes of all the rows, placed in time; `training` has those up to the first origin
+#   history   the outcomes of all the rows, placed in time
+#   training  the same, up to the first origin
 #   origins   for each: the rows to `test`, those that are `new` since the origin before, a function
 #             that gives those to `train` on, `has_new_series` and a `seed`
 #   labels    for each origin, its time (the latest, if series have their own)
@@ -17,39 +18,47 @@ plan_backtest <- function(input, outcome, horizon, origins, step, window, align)
   if (align == "series") shift <- group_max(history$step[seen], history$series[seen], length(shift))
   place <- history$step - (shift %|% 0)[history$series]
   cuts <- origin_cuts(history, range(place[seen]), horizon, origins, step, align)
-  between <- row_finder(place)
-  series_between <- function(from, to) {
-    rows <- between(from, to)
-    unique(history$series[rows[seen[rows]]])
-  }
-  first_seen <- group_min(place[seen], history$series[seen], length(shift))
-  # One seed for each origin, so that its forecasts depend on no other origin or model.
-  seeds <- sample.int(.Machine$integer.max, length(cuts), replace = TRUE)
-  origins <- Map(cuts, c(cuts[[1L]], utils::head(cuts, -1L)), seeds, f = function(cut, before, seed) {
-    start <- cut - (window %||% Inf)
-    known <- function(to) if (is.null(window)) which(first_seen <= to) else series_between(to - window, to)
-    among_known <- function(rows) rows[history$series[rows] %in% known(cut)]
-    list(
-      test = among_known(between(cut, cut + horizon)), new = among_known(between(before, cut)),
-      train = function() among_known(between(start, cut)),
-      has_new_series = !all(known(cut) %in% known(before)), seed = seed
-    )
-  })
+  origins <- rows_by_origin(history$series, place, seen, cuts, horizon, window)
   tests <- lapply(origins, `[[`, "test")
   row <- unlist(tests)
   if (length(row) == 0L) {
     fail("no_data", "No rows follow the origins within {.arg horizon}.")
   }
   ahead <- as.integer(place[row] - rep(cuts, lengths(tests)))
-  time_of <- function(series, step) restore_index(time_at(history$calendar, series, step), history$calendar)
-  latest <- which.max(shift)
+  time_of <- function(series, step) {
+    restore_index(time_at(history$calendar, series, step), history$calendar)
+  }
   list(
-    history = history, origins = origins, labels = time_of(latest, cuts + shift[[latest]]),
-    training = slice_history(history, place <= cuts[[1L]]),
+    history = history, training = slice_history(history, place <= cuts[[1L]]), origins = origins,
+    labels = time_of(which.max(shift), cuts + max(shift, na.rm = TRUE)),
     rows = data_frame(
       row = row, .origin = time_of(history$series[row], history$step[row] - ahead), .horizon = ahead
     )
   )
+}
+
+rows_by_origin <- function(series, place, seen, cuts, horizon, window) {
+  between <- row_finder(place)
+  first_seen <- group_min(place[seen], series[seen])
+  # The series that a model estimated at `cut` has an outcome of.
+  known_at <- function(cut) {
+    if (is.null(window)) {
+      return(which(first_seen <= cut))
+    }
+    rows <- between(cut - window, cut)
+    unique(series[rows[seen[rows]]])
+  }
+  # One seed for each origin, so that its forecasts depend on no other origin or model.
+  seeds <- sample.int(.Machine$integer.max, length(cuts), replace = TRUE)
+  Map(cuts, c(cuts[[1L]], utils::head(cuts, -1L)), seeds, f = function(cut, before, seed) {
+    known <- known_at(cut)
+    of_known <- function(rows) rows[series[rows] %in% known]
+    list(
+      test = of_known(between(cut, cut + horizon)), new = of_known(between(before, cut)),
+      train = function() of_known(between(cut - (window %||% Inf), cut)),
+      has_new_series = !all(known %in% known_at(before)), seed = seed
+    )
+  })
 }
 
 observed_history <- function(input, outcome) {
@@ -83,8 +92,8 @@ origin_cuts <- function(history, span, horizon, origins, step, align) {
     room <- max(0, (diff(span) - horizon) %/% step + 1)
     if (origins > room) {
       fail("origins", c(
-        "The data have room for {room} origin{?s} at this {.arg horizon} and {.arg step}, not {origins}.",
-        i = "Leave the first enough rows to fit on, too."
+        "The data have room for {room} origin{?s} at this {.arg horizon} and {.arg step}.",
+        i = "Ask for fewer than {origins}, and leave the first enough rows to fit on."
       ))
     }
     return(span[[2L]] - horizon - step * (rev(seq_len(origins)) - 1))
@@ -96,7 +105,8 @@ origin_cuts <- function(history, span, horizon, origins, step, align) {
   cuts <- steps_until(history, conform_time(history$calendar, origins, "origins"))
   outside <- which(cuts < span[[1L]] | cuts >= span[[2L]])
   if (length(outside) > 0L) {
-    fail("origins", "An origin needs outcomes both before and after it, unlike {enumerate(format(origins[outside]))}.")
+    shown <- enumerate(format(origins[outside]))
+    fail("origins", "An origin needs outcomes both before and after it, unlike {shown}.")
   }
   sort(unique(cuts))
 }

@@ -25,8 +25,8 @@
 #' @param refit_every A whole number: estimate at every so many origins, and [advance()] at those
 #'   between. With `Inf`, models are estimated again only if a new series appears.
 #' @param align A string. With `"time"` all series share their origins. With `"series"` a count of
-#'   origins is taken back from each series' own end, which suits unrelated series of different ages;
-#'   a model that pools series may then see later times in other series.
+#'   origins is taken back from each series' own end, which suits unrelated series of different
+#'   ages; a model that pools series may then see later times in other series.
 #' @param x A backtest.
 #' @return A tibble with a row for each model, origin and row forecast: `.model`, `.origin`, the
 #'   columns of `data`, `.horizon` (steps since the origin), `.pred`, `.pred_lower` and
@@ -69,15 +69,17 @@ backtest <- function(specs, data, index = NULL, key = NULL, horizon, origins = 1
 
 named_specs <- function(specs) {
   if (inherits(specs, "foretide_spec")) specs <- list(specs)
-  if (!is_bare_list(specs) || length(specs) == 0L || !all(vapply(specs, inherits, TRUE, "foretide_spec"))) {
+  valid <- is_bare_list(specs) && all(vapply(specs, inherits, TRUE, "foretide_spec"))
+  if (!valid || length(specs) == 0L) {
     fail_argument(specs, "specs", "a specification from a model_*() function, or a list of them")
   }
   titles <- vapply(specs, function(spec) {
     paste0(if (inherits(spec, "foretide_conformal")) "Conformal ", spec$title)
   }, "")
   names <- ifelse(names2(specs) == "", titles, names2(specs))
-  if (anyDuplicated(names)) {
-    fail("argument", "{.arg specs} needs distinct names, but repeats {.val {names[duplicated(names)]}}.")
+  repeated <- unique(names[duplicated(names)])
+  if (length(repeated) > 0L) {
+    fail("argument", "{.arg specs} needs distinct names, but repeats {.val {repeated}}.")
   }
   set_names(specs, names)
 }
@@ -91,7 +93,9 @@ shared_outcome <- function(specs) {
 }
 
 calibrated_to <- function(spec, horizon) {
-  if (inherits(spec, "foretide_conformal")) spec$conformal$horizon <- spec$conformal$horizon %||% horizon
+  if (inherits(spec, "foretide_conformal") && is.null(spec$conformal$horizon)) {
+    spec$conformal$horizon <- horizon
+  }
   spec
 }
 
@@ -112,7 +116,7 @@ run_backtest <- function(spec, name, input, plan, probs, refit_every) {
     estimate <- is.null(model) || (i - 1) %% refit_every == 0 || origin$has_new_series
     start <- proc.time()[["elapsed"]]
     result <- tryCatch(error = identity, withCallingHandlers(warning = keep_warning, {
-      withr::with_seed(origin$seed, forecast_origin(spec, if (!estimate) model, input, origin, probs))
+      forecast_origin(spec, if (!estimate) model, input, origin, probs)
     }))
     log$seconds[[i]] <- proc.time()[["elapsed"]] - start
     log$estimated[[i]] <- estimate
@@ -131,6 +135,7 @@ run_backtest <- function(spec, name, input, plan, probs, refit_every) {
 
 # `model` stands at the origin before, or is NULL if it is to be estimated.
 forecast_origin <- function(spec, model, input, origin, probs) {
+  withr::local_seed(origin$seed)
   data <- input$data
   if (is.null(model)) {
     input$data <- vec_slice(data, origin$train())
@@ -157,15 +162,16 @@ report_runs <- function(runs) {
   }
   for (name in names(runs)) {
     for (warning in runs[[name]]$warnings) {
-      kind <- if (inherits(warning, "foretide_warning")) sub("^foretide_warning_", "", class(warning)[[1L]])
-      caution(kind %||% "backtest", "{.val {name}} warned, at one origin or more.", parent = warning)
+      ours <- inherits(warning, "foretide_warning")
+      kind <- if (ours) sub("^foretide_warning_", "", class(warning)[[1L]]) else "backtest"
+      caution(kind, "{.val {name}} warned, at one origin or more.", parent = warning)
     }
   }
   failed <- which(failures > 0L)
   if (length(failed) > 0L) {
     caution("failed", models = names(failed), parent = runs[[failed[[1L]]]]$error, c(
-      "{.val {names(failed)}} failed at {failures[failed]} of {n} origins, and gave {.code NA} there.",
-      i = "See {.field .status} in {.fn glance}."
+      "{.val {names(failed)}} failed at {failures[failed]} of {n} origins.",
+      i = "Those forecasts are {.code NA}. See {.field .status} in {.fn glance}."
     ))
   }
 }

@@ -15,7 +15,8 @@ calibrated_forecast <- function(calibration, prediction, future, probs) {
       i = "Use a lower level, a longer history or a longer {.arg calibration}."
     ))
   }
-  prediction$quantiles <- prediction$mean + ifelse(is.infinite(bounds), bounds, scaled$size * bounds)
+  # A size of zero must not turn an infinite bound into NaN.
+  prediction$quantiles <- prediction$mean + pmax(scaled$size, .Machine$double.xmin) * bounds
   # Scores have a mean size of about 1, as a normal error with this standard deviation does.
   prediction$sd <- prediction$sd %||% (scaled$size * sqrt(pi / 2))
   prediction
@@ -31,8 +32,8 @@ scale_calibration <- function(calibration, prediction, future) {
   scaled
 }
 
-# The adaptive methods steer these tail probabilities, and others are read off between them. Steering
-# each level that is asked for would let two of them cross.
+# The adaptive methods steer these tail probabilities, and others are read off between them.
+# Steering each level that is asked for would let two of them cross.
 steered_tails <- c(0.005, 0.01, 0.025, 0.05, 0.1, 0.15, 0.25, 0.4)
 
 # A matrix with a row for each horizon and a column for each of `probs`.

@@ -22,7 +22,8 @@ calibration_settings <- function(model, horizon = NULL, steps = NULL, method = N
   affordable <- max_calibration_errors %/% (n_series(model) * horizon)
   if (affordable < (steps %||% 2)) {
     fail("too_large", c(
-      "A calibration can hold {big_number(max_calibration_errors)} errors: series by steps by horizon.",
+      "A calibration can hold {big_number(max_calibration_errors)} errors.",
+      x = "There is one for each series, step and horizon.",
       i = "Use a shorter {.arg horizon} or {.arg calibration}, or fewer series at a time."
     ))
   }

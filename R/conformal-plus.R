@@ -28,9 +28,10 @@ leave_each_out <- function(model) {
   parts <- row_influence(model$engine, rows)
   # A row that alone fixes a coefficient has no prediction without itself.
   errors <- ifelse(parts$leverage < 1 - 1e-8, parts$residuals / (1 - parts$leverage), NA)
+  changes <- t(parts$influence) * errors
   unknown <- rep(NA, nrow(past))
   list(
-    loadings = t(model$engine$coefficients - parts$influence * rep(errors, each = nrow(parts$influence))),
+    loadings = rep(model$engine$coefficients, each = nrow(changes)) - changes,
     errors = replace(unknown, rows$used, errors / rows$root_weight),
     fold = replace(unknown, rows$used, seq_along(errors))
   )
@@ -53,7 +54,7 @@ leave_folds_out <- function(model, folds) {
   fits <- vector("list", folds)
   for (k in cli::cli_progress_along(fits, "Fitting folds")) {
     input$data <- vec_slice(data, !fold %in% k)
-    fits[[k]] <- suppressWarnings(fit_input(model$spec, input), classes = "foretide_warning_aliased")
+    fits[[k]] <- suppressWarnings(fit_input(model$spec, input), "foretide_warning_aliased")
     rows <- which(fold == k)
     errors[rows] <- errors[rows] - fold_centre(fits[[k]], vec_slice(data, rows))
   }
@@ -76,10 +77,9 @@ plus_bounds <- function(model, conformal, rows, groups, p) {
   runtime <- new_runtime("Calibrating")
   Map(c("lower", "upper"), c(-1, 1), f = function(side, sign) {
     bounds <- Map(groups$loc, groups$scores, f = function(loc, scores) {
-      sign * conformal_plus(
-        sign * vec_slice(features, loc), loadings, as.integer(scores$fold), side_of(scores, side), p,
-        runtime
-      )
+      own <- sign * vec_slice(features, loc)
+      fold <- as.integer(scores$fold)
+      sign * conformal_plus(own, loadings, fold, side_of(scores, side), p, runtime)
     })
     bounds <- list_unchop(bounds, indices = groups$loc, ptype = double()) + (panel$offset %||% 0)
     replace(bounds, is.nan(bounds), NA)

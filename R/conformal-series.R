@@ -38,7 +38,8 @@ with_calibration <- function(engine, calibration, anchor = engine) {
 }
 
 conformalize_series <- function(model, rows, options) {
-  check_options_apply(options, series_methods, c("horizon", "half_life", "rate"), "a fitted series model")
+  allowed <- c("horizon", "half_life", "rate")
+  check_options_apply(options, series_methods, allowed, "a fitted series model")
   check_calibration_rows(rows)
   moved <- advance(model, rows)
   since <- last_steps(past_panel(model), n_series(model))

@@ -22,7 +22,8 @@ predict.foretide_conformal_table <- function(object, new_data, type = "numeric",
   }
   p <- if (conformal$symmetric) level else (1 + level) / 2
   groups <- calibration_groups(conformal, rows, p)
-  bounds <- (if (is_plus(conformal)) plus_bounds else split_bounds)(model, conformal, rows, groups, p)
+  find_bounds <- if (is_plus(conformal)) plus_bounds else split_bounds
+  bounds <- find_bounds(model, conformal, rows, groups, p)
   if (ours) bounds <- lapply(bounds, transform_of(model$blueprint$outcome)$inverse)
   as_tidy(set_names(bounds, c(".pred_lower", ".pred_upper")))
 }
@@ -70,7 +71,11 @@ split_bounds <- function(model, conformal, rows, groups, p) {
 #' @export
 print.foretide_conformal_table <- function(x, ...) {
   model <- without_conformal(x)
-  if (inherits(model, "foretide_fit")) print(model) else cli::cat_line("<", class(model)[[1L]], " model>")
+  if (inherits(model, "foretide_fit")) {
+    print(model)
+  } else {
+    cli::cat_line("<", class(model)[[1L]], " model>")
+  }
   conformal <- x$conformal
   cli::cat_line(
     "Conformal intervals (", conformal$method, ") from ",

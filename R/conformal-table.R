@@ -16,7 +16,7 @@ fit_conformal_table <- function(spec, input, options, strict) {
   size <- options$calibration %||% 0.25
   n <- if (size < 1) ceiling(size * length(candidates)) else size
   if (n >= length(candidates)) {
-    fail("no_data", "Can't hold out {n} of {length(candidates)} row{?s}: none would be left to fit.")
+    fail("no_data", "Can't hold out {n} of {length(candidates)} row{?s} and still fit.")
   }
   held_out <- candidates[seq_len(n)]
   rows <- vec_slice(input$data, held_out)
@@ -73,7 +73,8 @@ conformalize_table <- function(model, calibration, options) {
 
 # Errors on training rows are too small, and would give intervals that look right and are not.
 check_unseen <- function(model, rows) {
-  seen <- if (inherits(model, "foretide_fit")) model$history$data else if (inherits(model, "lm")) model$model
+  seen <- if (inherits(model, "foretide_fit")) model$history$data
+  if (inherits(model, "lm")) seen <- model$model
   shared <- intersect(names(seen), names(rows))
   if (length(shared) == 0L || length(shared) < length(seen)) {
     return(invisible())
@@ -145,7 +146,8 @@ with_scores <- function(conformal, rows, scores) {
 
 as_conformal_table <- function(model, conformal) {
   if (!inherits(model, "foretide_fit")) {
-    model <- structure(list(format = fit_format, model = model), class = "foretide_conformal_foreign")
+    model <- list(format = fit_format, model = model)
+    class(model) <- "foretide_conformal_foreign"
   }
   model$conformal <- conformal
   structure(model, class = c("foretide_conformal_table", class(model)))
@@ -173,7 +175,9 @@ model_band <- function(model, rows, conformal) {
 
 own_band <- function(model, future, probs) {
   panel <- future$panel
-  given <- predict_usable(future, function(rows) engine_forecast(model, past_panel(model), rows, probs))
+  given <- predict_usable(future, function(rows) {
+    engine_forecast(model, past_panel(model), rows, probs)
+  })
   band <- as_band(given, outcome_mean(given, model$blueprint$outcome, panel$offset), probs)
   band[-1L] <- lapply(band[-1L], `+`, panel$offset %||% 0)
   band
@@ -242,7 +246,8 @@ expected_sizes <- function(sizes, rows) {
     return(pmax(predicted$.pred, sizes$least))
   }
   size <- with_failure(thaw_function(sizes$given)(rows), "custom", "{.arg normalise} failed.")
-  if (!is.numeric(size) || length(size) != nrow(rows) || any(size <= 0 | size == Inf, na.rm = TRUE)) {
+  valid <- is.numeric(size) && all(size > 0 & size < Inf, na.rm = TRUE)
+  if (!valid || length(size) != nrow(rows)) {
     fail("argument", "{.arg normalise} must give a positive number for each row.")
   }
   as.double(size)

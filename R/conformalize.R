@@ -8,12 +8,15 @@
 #' If the calibration rows and the new ones are exchangeable, as in a random split, these hold for
 #' any model and any distribution. Coverage is an average over rows and over calibration sets.
 #'
-#' | `method` | Interval | Coverage at `level` \eqn{1 - \alpha} |
-#' |---|---|---|
-#' | `"split"` (default) | The prediction, plus or minus order statistic \eqn{\lceil (n + 1)(1 - \alpha) \rceil} of the \eqn{n} absolute errors | At least \eqn{1 - \alpha}, and at most \eqn{1 / (n + 1)} more if no errors tie |
-#' | `"cqr"` | Conformalised quantile regression: the model's own `band`, widened or narrowed | The same |
-#' | `"cv_plus"` | From the errors and predictions of `folds` fits. No rows are lost to calibration | At least about \eqn{1 - 2\alpha}; usually near \eqn{1 - \alpha} |
-#' | `"jackknife_plus"` | The same with a fold for each row; in closed form for [model_linear()] | At least \eqn{1 - 2\alpha}; usually near \eqn{1 - \alpha} |
+#' * `"split"`, the default, is the prediction plus or minus order statistic
+#'   \eqn{\lceil (n + 1)(1 - \alpha) \rceil} of the \eqn{n} absolute errors, for a level of
+#'   \eqn{1 - \alpha}. It covers at least that, and at most \eqn{1 / (n + 1)} more if no errors tie.
+#' * `"cqr"`, conformalised quantile regression, widens or narrows the model's own `band`, with the
+#'   same guarantee.
+#' * `"cv_plus"` uses the errors and predictions of `folds` fits, so no rows are lost to
+#'   calibration. It usually covers near \eqn{1 - \alpha}, and at worst about \eqn{1 - 2\alpha}.
+#' * `"jackknife_plus"` has a fold for each row, in closed form for [model_linear()], and covers at
+#'   least \eqn{1 - 2\alpha}.
 #'
 #' With `by` the guarantee holds within each group, and with `symmetric = FALSE` for each tail.
 #' Bounds are infinite, with a warning, where there are too few rows: 95% needs 19.
@@ -21,15 +24,17 @@
 #' @section Series:
 #' The model forecasts from every origin in the calibration stretch, with its parameters fixed.
 #' Each error is divided by the size of the errors that its series had lately made at that point of
-#' the season and, for daily data, of the year. The results are pooled across series for each horizon, and across neighbouring
-#' horizons where they are few. [advance()] adds the errors that new rows reveal.
+#' the season and, for daily data, of the year. The results are pooled across series for each
+#' horizon, and across neighbouring horizons where they are few. [advance()] adds the errors that
+#' new rows reveal.
 #'
-#' | `method` | Bound | What holds |
-#' |---|---|---|
-#' | `"split"` | The order statistic | The guarantee for tables, if the scaled errors are exchangeable. Those of a series are at best nearly so |
-#' | `"weighted"` (default) | A quantile in which older errors weigh less | The same, and less is lost when the errors drift |
-#' | `"aci"` | Adaptive conformal inference: that quantile, at a level that rises after misses | The long-run share of misses at each horizon, over all series, tends to its target, unless errors keep breaking records: bounds stop at the largest so far |
-#' | `"pid"` | Conformal PID control: that quantile, plus an amount that rises after misses | The same for any bounded errors |
+#' * `"split"` takes the order statistic. It has the guarantee for tables if the scaled errors are
+#'   exchangeable, which those of a series are at best nearly.
+#' * `"weighted"`, the default, gives older errors less weight, and so loses less when they drift.
+#' * `"pid"`, conformal PID control, adds to that an amount that rises after misses. For any bounded
+#'   errors, the long-run share of misses at each horizon, over all series, tends to its target.
+#' * `"aci"`, adaptive conformal inference, raises the level after misses. The same holds unless
+#'   errors keep breaking records, since its bounds stop at the largest so far.
 #'
 #' A higher level always gives an interval that holds the lower one. [simulate()] and
 #' [forecast_total()] replay past errors, and so keep their correlation over time and across series.
@@ -37,30 +42,32 @@
 #' @section Limits:
 #' Past `horizon`, intervals are extrapolated and paths repeat their errors, which tends to make
 #' totals too wide. A calibration keeps 20 million errors, and then drops the oldest. Outside
-#' [model_linear()], the jackknife+ takes up to 1,000 rows. On a table, [simulate()] still draws from
-#' the model's own distribution.
+#' [model_linear()], the jackknife+ takes up to 1,000 rows. On a table, [simulate()] still draws
+#' from the model's own distribution.
 #'
 #' @param x A specification, a fitted model, or any object with a [predict()] method that gives
 #'   numbers, such as an `lm`, a ranger forest or a tidymodels workflow.
 #' @param calibration For a fitted model, a data frame of rows that it has not seen; a series model
 #'   is also advanced through them. For a specification, a number: the share, or else the count, of
-#'   rows or time steps to hold out. The default is a quarter of a table. For a series it is the last
-#'   365 steps (730 if daily), or 14 seasons or 4 horizons if longer, and at most a third of its rows.
+#'   rows or time steps to hold out. The default is a quarter of a table. For a series it is the
+#'   last 365 steps (730 if daily), or 14 seasons or 4 horizons if longer, and at most a third of
+#'   its rows.
 #' @param method A string, one of those below.
 #' @param ... Not used.
 #' @param symmetric A flag: reach equally far on both sides, rather than calibrate each tail alone?
 #'   The default is `TRUE`; `FALSE` suits skewed errors, and needs twice the rows.
 #' @param by <[`tidy-select`][tidyselect::language]> Tables: columns whose groups are calibrated
 #'   apart.
-#' @param normalise Tables: makes the width follow the size of the errors. A one-sided formula, which
-#'   may use `.pred`, is fitted to their size on a third of the calibration rows. `TRUE` stands for
-#'   `~ .pred + I(.pred^2)`. A function takes a data frame and gives a positive size for each row.
+#' @param normalise Tables: makes the width follow the size of the errors. A one-sided formula,
+#'   which may use `.pred`, is fitted to their size on a third of the calibration rows. `TRUE`
+#'   stands for `~ .pred + I(.pred^2)`. A function takes a data frame and gives a positive size for
+#'   each row.
 #' @param band Tables: a number between 0 and 1, the level of the interval that `"cqr"` starts from.
 #' @param folds Tables: a whole number of folds for `"cv_plus"`.
 #' @param horizon Series: a whole number of steps to calibrate. The default is 28 for daily data and
 #'   two seasons for most others. [backtest()] sets it for you.
-#' @param half_life Series: a positive number of steps in which an error's weight halves. The default
-#'   is 730, or 28 seasons or 8 horizons if longer.
+#' @param half_life Series: a positive number of steps in which an error's weight halves. The
+#'   default is 730, or 28 seasons or 8 horizons if longer.
 #' @param rate Series: a positive number, the learning rate of `"aci"` (0.001) or `"pid"` (0.01).
 #' @param refit Series: a flag. After calibrating, estimate again on all the rows? If not, the model
 #'   is advanced through the held-out rows, which halves the cost.

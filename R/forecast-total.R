@@ -48,7 +48,8 @@ forecast_total <- function(object, new_data = NULL, by = NULL, horizon = NULL, p
   check_count(nsim, min = 2, max = 1e6)
   labels <- take_columns(future$data, select_columns(future$data, enquo(by), "by"), "new_data")
   if (!is.null(period)) {
-    labels$.period <- period_start(model, unsort(future$panel$time, future$panel), period, year_start)
+    time <- unsort(future$panel$time, future$panel)
+    labels$.period <- period_start(model, time, period, year_start)
   }
   totals <- vec_sort(vec_unique(labels))
   group <- vec_match(labels, totals)

@@ -14,7 +14,8 @@ foreign_quantiles <- function(object, new_data, probs) {
   } else if (inherits(object, c("workflow", "model_fit"))) {
     as.matrix(stats::predict(object, new_data, type = "pred_int", level = diff(probs)))
   } else if (identical(class(object), "lm")) {
-    stats::predict(object, new_data, interval = "prediction", level = diff(probs))[, -1L, drop = FALSE]
+    bounds <- stats::predict(object, new_data, interval = "prediction", level = diff(probs))
+    bounds[, -1L, drop = FALSE]
   } else {
     fail("unsupported", c(
       "Can't get quantiles from a model of class {.cls {class(object)}}.",

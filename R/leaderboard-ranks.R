@@ -35,7 +35,8 @@ rank_statistics <- function(losses, times) {
   if (n < 2L) resampled[] <- NA
   list(
     mean_rank = k - beaten, win_rate = beaten / (k - 1), elo = ratings[, 1L],
-    elo_lower = resampled[, ceiling(0.025 * times)], elo_upper = resampled[, ceiling(0.975 * times)],
+    elo_lower = resampled[, ceiling(0.025 * times)],
+    elo_upper = resampled[, ceiling(0.975 * times)],
     critical_difference = rep(stats::qtukey(0.95, k, Inf) * sqrt(k * (k + 1) / (12 * n)), k)
   )
 }

@@ -20,7 +20,8 @@ comparable_rows.default <- function(results, period) {
 comparable_rows.foretide_backtest <- function(results, period) {
   history <- attr(results, "observed")
   needed <- c(".model", ".horizon", ".pred", ".pred_lower", ".pred_upper")
-  columns <- take_columns(results, c(needed, history$key, history$index, history$outcome), "results")
+  roles <- c(history$key, history$index, history$outcome)
+  columns <- take_columns(results, c(needed, roles), "results")
   rows <- structure(results, class = "data.frame")
   series <- match_keys(columns[history$key], history$keys)
   time <- conform_time(history$calendar, columns[[history$index]], history$index)
@@ -49,12 +50,13 @@ seasonal_naive <- function(history, period, series, time, origin) {
   y <- history$data[[history$outcome]]
   calendar <- history$calendar
   season <- function(series, time) {
-    on_clock <- feels_clock_changes(calendar)
-    step <- if (on_clock) round(clock_seconds(time) / calendar$size) else step_at(calendar, series, time)
+    step <- step_at(calendar, series, time)
+    if (feels_clock_changes(calendar)) step <- round(clock_seconds(time) / calendar$size)
     series * period + step %% period
   }
   latest <- latest_row(history$series, history$step, series, origin)
-  in_season <- latest_row(season(history$series, times_of(history)), history$step, season(series, time), origin)
+  seasons <- season(history$series, times_of(history))
+  in_season <- latest_row(seasons, history$step, season(series, time), origin)
   mean_change <- function(lag) {
     changes <- abs(y - lag_by_time(history, y, lag))
     so_far <- function(x) unlist(lapply(vec_split(x, history$series)$val, cumsum))[latest]
@@ -62,7 +64,8 @@ seasonal_naive <- function(history, period, series, time, origin) {
     ifelse(means > 0, means, NA_real_) + 0
   }
   scale <- mean_change(period)
-  list(forecast = y[in_season %|% latest], scale = if (anyNA(scale)) scale %|% mean_change(1) else scale)
+  if (anyNA(scale)) scale <- scale %|% mean_change(1)
+  list(forecast = y[in_season %|% latest], scale = scale)
 }
 
 # For each of `wanted`, the last row of that `group` whose step is at most `until`; or NA.

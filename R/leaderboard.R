@@ -1,7 +1,8 @@
 #' Rank models by a backtest
 #'
 #' Scores every model on the same rows: those with an outcome that all the models forecast. A model
-#' that forecast under half as many as another is listed last, without scores, and costs the others none.
+#' that forecast under half as many as another is listed last, without scores, and costs the others
+#' none.
 #'
 #' @section Scores:
 #' * `mase`, `mae` and `rmse`, or the `metrics` that you name. MASE divides each error by the mean
@@ -62,11 +63,13 @@ leaderboard <- function(results, metrics = NULL, by = NULL, ..., across = NULL, 
     Reduce(intersect, lapply(sets, select_columns, selection = selection, arg = arg))
   }
   by <- setdiff(select(enquo(by), "by"), ".model")
-  across <- if (quo_is_null(enquo(across))) usual_tasks(sets, by) else select(enquo(across), "across")
-  scores <- mean_over_sets(lapply(sets, score_models, c(by, ".model"), metrics), c(by, ".model"))
+  across <- enquo(across)
+  across <- if (quo_is_null(across)) usual_tasks(sets, by) else select(across, "across")
+  groups <- c(by, ".model")
+  scores <- mean_over_sets(lapply(sets, score_models, groups, metrics), groups)
   tasks <- lapply(unname(sets), task_losses, by, setdiff(across, ".model"), metrics[1L])
   ranks <- rank_models(vec_rbind(!!!tasks, .names_to = ".set"), by, times)
-  ranks <- vec_slice(ranks[-seq_len(length(by) + 1L)], vec_match(scores[c(by, ".model")], ranks[c(by, ".model")]))
+  ranks <- vec_slice(ranks[-seq_along(groups)], vec_match(scores[groups], ranks[groups]))
   loss <- scores[[length(by) + 2L]]
   best_first <- vec_order(data_frame(scores[by], loss = as_loss(loss, metrics[[1L]])))
   board <- as_tidy(vec_slice(vec_cbind(scores, ranks), best_first))
@@ -147,7 +150,7 @@ apply_metric <- function(metric, rows, group) {
   scored$.group <- group[rows$.shared]
   located <- vec_group_loc(scored$.group)
   groups <- as_tidy(list(.group = located$key, .rows = new_list_of(located$loc, integer())))
-  scored <- structure(scored, groups = groups, class = c("grouped_df", "tbl_df", "tbl", "data.frame"))
+  scored <- structure(scored, groups = groups, class = c("grouped_df", class(groups)))
   result <- with_failure(
     inject(metric(scored, truth = !!sym(".truth"), estimate = !!sym(".pred"))),
     "metric", "Can't compute one of the {.arg metrics}."

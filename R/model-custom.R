@@ -7,8 +7,8 @@
 #' `fit(formula, data)` returns any object. `data` holds the complete rows of one series in time
 #' order, or all the rows if there is no index or `pooled` is set. With an index it has a column
 #' `.step`, which counts time steps and so shows any gaps. `lag()`, `fourier()` and `trend()` arrive
-#' as ready columns, and the rest of the formula as you wrote it. If `fit` has an argument `weights`,
-#' the model takes case weights.
+#' as ready columns, and the rest of the formula as you wrote it. If `fit` has an argument
+#' `weights`, the model takes case weights.
 #'
 #' `predict(object, new_data)` returns a number for each row, on the scale of the formula's left
 #' side. For intervals, return a list or data frame of `.pred` and `.sd`. It may name two more
@@ -33,7 +33,9 @@
 #' @return A specification, for [fit()][fit.foretide_spec].
 #' @family models
 #' @examples
-#' smooth <- model_custom(dist ~ speed, fit = function(formula, data) smooth.spline(data$speed, data$dist),
+#' smooth <- model_custom(
+#'   dist ~ speed,
+#'   fit = function(formula, data) smooth.spline(data$speed, data$dist),
 #'   predict = function(object, new_data) predict(object, new_data$speed)$y
 #' )
 #' predict(fit(smooth, cars), data.frame(speed = c(10, 20)))
@@ -142,10 +144,11 @@ call_fit <- function(model, past) {
   home <- new_environment(list(weights = past$weights), thaw_bindings(model$spec$bindings))
   formula <- model$spec$formula
   formula <- new_formula(formula[[2L]], name_time_terms(formula[[3L]]), home)
-  arguments <- set_names(syms(c("formula", "data")), c("", intersect("data", names(formals(fit))), "")[1:2])
+  arguments <- exprs(formula, data = data)
+  if (!"data" %in% names(formals(fit))) arguments <- unname(arguments)
   if (!is.null(past$weights)) arguments$weights <- quote(weights)
-  values <- list(fit = fit, formula = formula, data = custom_past(model, past), weights = past$weights)
-  eval(call2("fit", !!!arguments), values, baseenv())
+  values <- list(fit = fit, formula = formula, data = custom_past(model, past))
+  eval(call2("fit", !!!arguments), values, home)
 }
 
 #' @export
@@ -206,7 +209,7 @@ engine_fitted.foretide_custom_fit <- function(model, past) {
 engine_simulate.foretide_custom_fit <- function(model, past, future, nsim) {
   prediction <- if (!has_index(model$history)) engine_forecast(model, past, future, numeric())
   if (is.null(prediction) || any(is.infinite(prediction$sd))) {
-    fail("unsupported", c("This model can't draw paths.", i = "Use {.fn conformalize} to add them."))
+    fail("unsupported", c("This model can't draw paths.", i = "{.fn conformalize} adds them."))
   }
   prediction$mean + prediction$sd * matrix(stats::rnorm(nrow(future) * nsim), ncol = nsim)
 }

@@ -42,7 +42,8 @@ coverage_guides <- function(level) {
   percent <- function(x) paste0(round(100 * x, 4L), "%")
   list(
     ggplot2::geom_hline(yintercept = level, colour = plot_colours[["guide"]], linetype = "dashed"),
-    ggplot2::scale_y_continuous(paste("Coverage of the", percent(level), "interval"), labels = percent)
+    ggplot2::scale_y_continuous(labels = percent),
+    ggplot2::labs(y = paste("Coverage of the", percent(level), "interval"))
   )
 }
 

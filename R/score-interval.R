@@ -49,7 +49,8 @@ interval_score <- function(name, direction = "minimize", range = c(0, Inf)) {
     if (length(crossed) > 0L) {
       fail("argument", "{.arg lower} is above {.arg upper} in {name_rows(crossed)}.")
     }
-    losses <- interval_losses[[name]](rows$truth, rows$lower, rows$upper, level_of(data, rows, level))
+    loss <- interval_losses[[name]]
+    losses <- loss(rows$truth, rows$lower, rows$upper, level_of(data, rows, level))
     score_table(rows, paste0("score_", name), average(rows, losses))
   }
   new_score(score, direction, range)

@@ -45,7 +45,8 @@ score_crps <- new_score(direction = "minimize", range = c(0, Inf), function(
   table <- as_table(data)
   truth <- read_one(table, enquo(truth), "truth")
   losses <- if (!quo_is_null(enquo(sd))) {
-    normal_crps(truth - read_one(table, enquo(estimate), "estimate"), read_one(table, enquo(sd), "sd"))
+    errors <- truth - read_one(table, enquo(estimate), "estimate")
+    normal_crps(errors, read_one(table, enquo(sd), "sd"))
   } else if (!quo_is_null(enquo(draws))) {
     values <- read_matrix(table, select_columns(table, enquo(draws), "draws"))
     step_crps(truth, values, (seq_len(ncol(values)) - 0.5) / ncol(values))
@@ -100,7 +101,7 @@ read_quantiles <- function(table, estimate, levels) {
     pattern <- "^\\.pred_q([0-9.e-]+)$"
     if (all(names == ".pred")) names <- grep(pattern, names(table), value = TRUE)
     if (!all(grepl(pattern, names))) {
-      fail("argument", "{.arg quantile_levels} is needed, to say which quantiles those columns are.")
+      fail("argument", "{.arg quantile_levels} is needed, to say which quantiles those are.")
     }
     levels <- as.double(sub(pattern, "\\1", names)) / 100
   }

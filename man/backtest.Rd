@@ -57,8 +57,8 @@ rows up to the origin.}
 between. With \code{Inf}, models are estimated again only if a new series appears.}
 
 \item{align}{A string. With \code{"time"} all series share their origins. With \code{"series"} a count of
-origins is taken back from each series' own end, which suits unrelated series of different ages;
-a model that pools series may then see later times in other series.}
+origins is taken back from each series' own end, which suits unrelated series of different
+ages; a model that pools series may then see later times in other series.}
 
 \item{weights}{<\code{\link[tidyselect:language]{tidy-select}}> A numeric column of case weights, in the
 models that take them.}

@@ -28,8 +28,9 @@ numbers, such as an \code{lm}, a ranger forest or a tidymodels workflow.}
 
 \item{calibration}{For a fitted model, a data frame of rows that it has not seen; a series model
 is also advanced through them. For a specification, a number: the share, or else the count, of
-rows or time steps to hold out. The default is a quarter of a table. For a series it is the last
-365 steps (730 if daily), or 14 seasons or 4 horizons if longer, and at most a third of its rows.}
+rows or time steps to hold out. The default is a quarter of a table. For a series it is the
+last 365 steps (730 if daily), or 14 seasons or 4 horizons if longer, and at most a third of
+its rows.}
 
 \item{method}{A string, one of those below.}
 
@@ -41,9 +42,10 @@ The default is \code{TRUE}; \code{FALSE} suits skewed errors, and needs twice th
 \item{by}{<\code{\link[tidyselect:language]{tidy-select}}> Tables: columns whose groups are calibrated
 apart.}
 
-\item{normalise}{Tables: makes the width follow the size of the errors. A one-sided formula, which
-may use \code{.pred}, is fitted to their size on a third of the calibration rows. \code{TRUE} stands for
-\code{~ .pred + I(.pred^2)}. A function takes a data frame and gives a positive size for each row.}
+\item{normalise}{Tables: makes the width follow the size of the errors. A one-sided formula,
+which may use \code{.pred}, is fitted to their size on a third of the calibration rows. \code{TRUE}
+stands for \code{~ .pred + I(.pred^2)}. A function takes a data frame and gives a positive size for
+each row.}
 
 \item{band}{Tables: a number between 0 and 1, the level of the interval that \code{"cqr"} starts from.}
 
@@ -52,8 +54,8 @@ may use \code{.pred}, is fitted to their size on a third of the calibration rows
 \item{horizon}{Series: a whole number of steps to calibrate. The default is 28 for daily data and
 two seasons for most others. \code{\link[=backtest]{backtest()}} sets it for you.}
 
-\item{half_life}{Series: a positive number of steps in which an error's weight halves. The default
-is 730, or 28 seasons or 8 horizons if longer.}
+\item{half_life}{Series: a positive number of steps in which an error's weight halves. The
+default is 730, or 28 seasons or 8 horizons if longer.}
 
 \item{rate}{Series: a positive number, the learning rate of \code{"aci"} (0.001) or \code{"pid"} (0.01).}
 
@@ -78,14 +80,18 @@ fitted model, from this package or another, and the rows.
 \section{Tables}{
 
 If the calibration rows and the new ones are exchangeable, as in a random split, these hold for
-any model and any distribution. Coverage is an average over rows and over calibration sets.\tabular{lll}{
-   \code{method} \tab Interval \tab Coverage at \code{level} \eqn{1 - \alpha} \cr
-   \code{"split"} (default) \tab The prediction, plus or minus order statistic \eqn{\lceil (n + 1)(1 - \alpha) \rceil} of the \eqn{n} absolute errors \tab At least \eqn{1 - \alpha}, and at most \eqn{1 / (n + 1)} more if no errors tie \cr
-   \code{"cqr"} \tab Conformalised quantile regression: the model's own \code{band}, widened or narrowed \tab The same \cr
-   \code{"cv_plus"} \tab From the errors and predictions of \code{folds} fits. No rows are lost to calibration \tab At least about \eqn{1 - 2\alpha}; usually near \eqn{1 - \alpha} \cr
-   \code{"jackknife_plus"} \tab The same with a fold for each row; in closed form for \code{\link[=model_linear]{model_linear()}} \tab At least \eqn{1 - 2\alpha}; usually near \eqn{1 - \alpha} \cr
+any model and any distribution. Coverage is an average over rows and over calibration sets.
+\itemize{
+\item \code{"split"}, the default, is the prediction plus or minus order statistic
+\eqn{\lceil (n + 1)(1 - \alpha) \rceil} of the \eqn{n} absolute errors, for a level of
+\eqn{1 - \alpha}. It covers at least that, and at most \eqn{1 / (n + 1)} more if no errors tie.
+\item \code{"cqr"}, conformalised quantile regression, widens or narrows the model's own \code{band}, with the
+same guarantee.
+\item \code{"cv_plus"} uses the errors and predictions of \code{folds} fits, so no rows are lost to
+calibration. It usually covers near \eqn{1 - \alpha}, and at worst about \eqn{1 - 2\alpha}.
+\item \code{"jackknife_plus"} has a fold for each row, in closed form for \code{\link[=model_linear]{model_linear()}}, and covers at
+least \eqn{1 - 2\alpha}.
 }
-
 
 With \code{by} the guarantee holds within each group, and with \code{symmetric = FALSE} for each tail.
 Bounds are infinite, with a warning, where there are too few rows: 95\% needs 19.
@@ -95,15 +101,18 @@ Bounds are infinite, with a warning, where there are too few rows: 95\% needs 19
 
 The model forecasts from every origin in the calibration stretch, with its parameters fixed.
 Each error is divided by the size of the errors that its series had lately made at that point of
-the season and, for daily data, of the year. The results are pooled across series for each horizon, and across neighbouring
-horizons where they are few. \code{\link[=advance]{advance()}} adds the errors that new rows reveal.\tabular{lll}{
-   \code{method} \tab Bound \tab What holds \cr
-   \code{"split"} \tab The order statistic \tab The guarantee for tables, if the scaled errors are exchangeable. Those of a series are at best nearly so \cr
-   \code{"weighted"} (default) \tab A quantile in which older errors weigh less \tab The same, and less is lost when the errors drift \cr
-   \code{"aci"} \tab Adaptive conformal inference: that quantile, at a level that rises after misses \tab The long-run share of misses at each horizon, over all series, tends to its target, unless errors keep breaking records: bounds stop at the largest so far \cr
-   \code{"pid"} \tab Conformal PID control: that quantile, plus an amount that rises after misses \tab The same for any bounded errors \cr
+the season and, for daily data, of the year. The results are pooled across series for each
+horizon, and across neighbouring horizons where they are few. \code{\link[=advance]{advance()}} adds the errors that
+new rows reveal.
+\itemize{
+\item \code{"split"} takes the order statistic. It has the guarantee for tables if the scaled errors are
+exchangeable, which those of a series are at best nearly.
+\item \code{"weighted"}, the default, gives older errors less weight, and so loses less when they drift.
+\item \code{"pid"}, conformal PID control, adds to that an amount that rises after misses. For any bounded
+errors, the long-run share of misses at each horizon, over all series, tends to its target.
+\item \code{"aci"}, adaptive conformal inference, raises the level after misses. The same holds unless
+errors keep breaking records, since its bounds stop at the largest so far.
 }
-
 
 A higher level always gives an interval that holds the lower one. \code{\link[=simulate]{simulate()}} and
 \code{\link[=forecast_total]{forecast_total()}} replay past errors, and so keep their correlation over time and across series.
@@ -113,8 +122,8 @@ A higher level always gives an interval that holds the lower one. \code{\link[=s
 
 Past \code{horizon}, intervals are extrapolated and paths repeat their errors, which tends to make
 totals too wide. A calibration keeps 20 million errors, and then drops the oldest. Outside
-\code{\link[=model_linear]{model_linear()}}, the jackknife+ takes up to 1,000 rows. On a table, \code{\link[=simulate]{simulate()}} still draws from
-the model's own distribution.
+\code{\link[=model_linear]{model_linear()}}, the jackknife+ takes up to 1,000 rows. On a table, \code{\link[=simulate]{simulate()}} still draws
+from the model's own distribution.
 }
 
 \examples{

@@ -39,7 +39,8 @@ A tibble with a row for each model in each group of \code{by}, best first.
 }
 \description{
 Scores every model on the same rows: those with an outcome that all the models forecast. A model
-that forecast under half as many as another is listed last, without scores, and costs the others none.
+that forecast under half as many as another is listed last, without scores, and costs the others
+none.
 }
 \section{Scores}{
 

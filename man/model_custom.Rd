@@ -27,8 +27,8 @@ Wraps a pair of functions as a specification, so that the model can be fitted to
 \code{fit(formula, data)} returns any object. \code{data} holds the complete rows of one series in time
 order, or all the rows if there is no index or \code{pooled} is set. With an index it has a column
 \code{.step}, which counts time steps and so shows any gaps. \code{lag()}, \code{fourier()} and \code{trend()} arrive
-as ready columns, and the rest of the formula as you wrote it. If \code{fit} has an argument \code{weights},
-the model takes case weights.
+as ready columns, and the rest of the formula as you wrote it. If \code{fit} has an argument
+\code{weights}, the model takes case weights.
 
 \code{predict(object, new_data)} returns a number for each row, on the scale of the formula's left
 side. For intervals, return a list or data frame of \code{.pred} and \code{.sd}. It may name two more
@@ -51,7 +51,9 @@ intervals and paths. The fit survives \code{\link[=saveRDS]{saveRDS()}} if your 
 }
 
 \examples{
-smooth <- model_custom(dist ~ speed, fit = function(formula, data) smooth.spline(data$speed, data$dist),
+smooth <- model_custom(
+  dist ~ speed,
+  fit = function(formula, data) smooth.spline(data$speed, data$dist),
   predict = function(object, new_data) predict(object, new_data$speed)$y
 )
 predict(fit(smooth, cars), data.frame(speed = c(10, 20)))

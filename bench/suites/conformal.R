@@ -32,13 +32,12 @@ for (n in c(19, 50, 200)) {
     law[[2]](bounds$.pred_upper) - law[[2]](bounds$.pred_lower)
   })
   theory <- ceiling((n + 1) * 0.9 - 1e-9) / (n + 1)
+  off <- (colMeans(coverage) - theory) / (apply(coverage, 2, sd) / sqrt(nrow(coverage)))
   report(
     paste("Split coverage at 90%, n =", n),
     answers = c(toString(sprintf("%s %.4f", names(laws), colMeans(coverage))), signif(theory, 4)),
     peer_name = "theory",
-    checks = c(
-      "within 3 standard errors" = all(abs(colMeans(coverage) - theory) < 0.03 * apply(coverage, 2, sd))
-    )
+    checks = c("within 3 standard errors" = all(abs(off) < 3))
   )
 }
 
@@ -48,7 +47,10 @@ ours <- timed({
   conformalize(list(), errors, outcome = y, predict = zero) |>
     predict(errors[1, , drop = FALSE], type = "pred_int", level = 0.9)
 })
-report("Calibrate 10 million errors of a table", ours$seconds, sorting, speedup = 1, peer_name = "sort()")
+report(
+  "Calibrate 10 million errors of a table", ours$seconds, sorting,
+  speedup = 1, peer_name = "sort()"
+)
 
 panel <- data.frame(series = rep(1:1000, each = 1200), time = as.Date("2020-01-01") + 1:1200)
 panel$value <- rt(nrow(panel), 4)
@@ -81,14 +83,16 @@ levels <- c(0.8, 0.9, 0.95)
 for (name in names(models)) {
   results <- quietly(backtest(
     list(own = models[[name]], conformal = conformalize(models[[name]])), cta, date, line,
-    horizon = 28, origins = weekly, refit_every = 13, quantile_levels = c(1 - levels, 1 + levels) / 2
+    horizon = 28, origins = weekly, refit_every = 13,
+    quantile_levels = c(1 - levels, 1 + levels) / 2
   ))
   results <- results[!is.na(results$.pred), ]
   for (level in levels) {
-    results[c(".pred_lower", ".pred_upper")] <- results[sprintf(".pred_q%g", 50 + c(-50, 50) * level)]
+    bounds <- sprintf(".pred_q%g", 50 + c(-50, 50) * level)
+    results[c(".pred_lower", ".pred_upper")] <- results[bounds]
     rows <- split(results, results$.model)
     coverage <- function(rows) score_coverage(rows, rides_scaled)$.estimate
-    score <- sapply(rows, function(rows) score_interval(rows, rides_scaled, level = level)$.estimate)
+    score <- sapply(rows, function(x) score_interval(x, rides_scaled, level = level)$.estimate)
     weeks <- lapply(rows, function(rows) sapply(split(rows, (rows$.horizon - 1) %/% 7), coverage))
     lines <- lapply(rows, function(rows) sapply(split(rows, rows$line), coverage))
     answers <- sapply(c("conformal", "own"), function(kind) {
@@ -139,7 +143,9 @@ compare_methods <- function(task, data, ...) {
   results <- suppressWarnings(backtest(specs, data, "time", "series", level = 0.9, ...))
   board <- leaderboard(results)
   board <- board[match(names(specs), board$.model), ]
-  answers <- sprintf("%s covers %.1f%%, score %.4g", names(specs), 100 * board$coverage, board$interval)
+  answers <- sprintf(
+    "%s covers %.1f%%, score %.4g", names(specs), 100 * board$coverage, board$interval
+  )
   default <- results[results$.model == "default", ]
   report(
     task,

@@ -59,7 +59,10 @@ test_that("a failure is recorded, and the rest go on", {
     fussy = model_custom(y ~ x, fussy, with_sd), sound = model_baseline(y ~ 1),
     broken = model_linear(y ~ absent)
   )
-  expect_warning(results <- backtest(specs, rows, date, NULL, 10, 3), class = "foretide_warning_failed")
+  expect_warning(
+    results <- backtest(specs, rows, date, NULL, 10, 3),
+    class = "foretide_warning_failed"
+  )
   expect_equal(glance(results)$.status == "ok", c(TRUE, FALSE, rep(TRUE, 4), rep(FALSE, 3)))
   expect_match(glance(results)$.status[[2]], "not {today}", fixed = TRUE)
   board <- leaderboard(results)

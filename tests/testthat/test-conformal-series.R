@@ -82,7 +82,7 @@ test_that("every method covers series of any size, and its levels nest", {
     results <- backtest(
       spec, rows, date, id,
       horizon = 10, origins = 40, level = 0.8, refit_every = Inf,
-      quantile_levels = c(0.001, 0.03, 0.3, 0.5, 0.7, 0.97, 0.999)[-c(1, 7)]
+      quantile_levels = c(0.03, 0.3, 0.5, 0.7, 0.97)
     )
     expect_lt(max(abs(tapply(is_covered(results, results$y), results$id, mean) - 0.8)), 0.08)
     ladder <- paste0(".pred_", c("q3", "lower", "q30", "q50", "q70", "upper", "q97"))

@@ -25,7 +25,8 @@ test_that("scores equal their definitions", {
   by_series <- leaderboard(results, by = id)
   expect_equal(nrow(by_series), 9)
   expect_equal(
-    by_series$mae[by_series$.model == "mean"], as.vector(tapply(abs(own$y - own$.pred), own$id, mean))
+    by_series$mae[by_series$.model == "mean"],
+    as.vector(tapply(abs(own$y - own$.pred), own$id, mean))
   )
   chosen <- leaderboard(results, list(score_rmse, score_coverage), by = .horizon)
   usual <- leaderboard(results, by = .horizon)

@@ -38,7 +38,8 @@ test_that("the horizon counts from what the model has seen", {
   from_fit <- function(object, new_data) object + new_data$.horizon
   from_past <- function(object, new_data, past) past$y[[nrow(past)]] + new_data$.horizon
   for (predict_with in list(from_fit, from_past)) {
-    model <- advance(fit(model_custom(y ~ 1, last_value, predict_with), rows[1:10, ], t), rows[11:15, ])
+    model <- fit(model_custom(y ~ 1, last_value, predict_with), rows[1:10, ], t) |>
+      advance(rows[11:15, ])
     expect_equal(predict(model, rows[c(20, 17), ])$.pred, c(20, 17))
   }
 })
