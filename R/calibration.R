@@ -5,6 +5,7 @@
 #   last      for each series, the step of its latest outcome
 #   since     for each series, the last step that the parameters were estimated on
 #   unit      for each series, the size of an error where the model gives no standard deviation
+#   uses_sd   whether the model gave one from its rolling origins, and so whether one counts later
 #   growth    the power of the horizon by which errors outgrow that
 
 # In the order of `Method` in src/conformal/series.h.
@@ -54,7 +55,7 @@ usual_horizon <- function(period) {
 new_calibration <- function(model, past, since, settings = calibration_settings(model)) {
   calibration <- list(
     settings = settings, errors = array(NA_real_, c(n_series(model), 1L, settings$horizon)),
-    last = since, since = since, growth = 0,
+    last = since, since = since, uses_sd = FALSE, growth = 0,
     unit = typical_changes(past, past$step <= since[past$series], n_series(model))
   )
   with_growth(advance_calibration(calibration, model, past))
@@ -74,6 +75,7 @@ advance_calibration <- function(calibration, model, past) {
     return(calibration)
   }
   prediction <- engine_roll(model, past, windows, calibration$since)
+  calibration$uses_sd <- !is.null(prediction$sd)
   series <- past$series[windows$target]
   step <- past$step[windows$target]
   horizon <- step - past$step[windows$origin]
@@ -126,7 +128,7 @@ shift_errors <- function(errors, moves) {
 # How large an error is expected to be, before anything is learnt from recent ones.
 spread <- function(calibration, sd, series, horizon) {
   unit <- calibration$unit[series] %|% mean(calibration$unit)
-  if (!is.null(sd)) {
+  if (calibration$uses_sd && !is.null(sd)) {
     known <- which(sd > 0 & sd < Inf)
     unit[known] <- sd[known]
   }

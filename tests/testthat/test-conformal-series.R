@@ -198,3 +198,10 @@ test_that("intervals widen where errors were large in earlier weeks and years", 
   expect_gt(widths[["TRUE", "FALSE"]], 2 * widths[["FALSE", "FALSE"]])
   expect_gt(widths[["FALSE", "TRUE"]], 2 * widths[["FALSE", "FALSE"]])
 })
+
+test_that("a model that calibrates itself can be calibrated again", {
+  withr::local_seed(13)
+  spec <- conformalize(model_gru(y ~ 1, hidden_units = 8, epochs = 2), refit = FALSE)
+  results <- backtest(spec, related_series(600), date, id, 7, 30, level = 0.8, refit_every = Inf)
+  expect_lt(abs(mean(is_covered(results, results$y)) - 0.8), 0.08)
+})
