@@ -46,11 +46,7 @@ score_quantiles <- function(scores, probs, settings) {
   if (!all(is.finite(steered))) {
     return(outer(rep(Inf, nrow(steered)), ifelse(probs < 0.5, -1, 1)))
   }
-  steered <- sort_rows(steered)
-  left <- findInterval(probs, grid, all.inside = TRUE)
-  z <- stats::qnorm(grid)
-  share <- rep((stats::qnorm(probs) - z[left]) / diff(z)[left], each = nrow(steered))
-  (1 - share) * steered[, left, drop = FALSE] + share * steered[, left + 1L, drop = FALSE]
+  between_quantiles(sort_rows(steered), grid, probs)
 }
 
 tail_quantiles <- function(scores, probs, settings) {
