@@ -69,6 +69,22 @@ linear_error_quantiles <- function(x, changes, noise, probs, runtime) {
     .Call(`_foretide_linear_error_quantiles`, x, changes, noise, probs, runtime)
 }
 
+mixed_fit <- function(from, runtime) {
+    .Call(`_foretide_mixed_fit`, from, runtime)
+}
+
+mixed_evaluate <- function(from, points, runtime) {
+    .Call(`_foretide_mixed_evaluate`, from, points, runtime)
+}
+
+mixed_predict <- function(from, parameters, wanted, shocks, runtime) {
+    .Call(`_foretide_mixed_predict`, from, parameters, wanted, shocks, runtime)
+}
+
+mixed_gram <- function(x, weights) {
+    .Call(`_foretide_mixed_gram`, x, weights)
+}
+
 elo_ratings <- function(wins, n_models) {
     .Call(`_foretide_elo_ratings`, wins, n_models)
 }

@@ -174,6 +174,7 @@ Other models:
 \code{\link{model_custom}()},
 \code{\link{model_ets}()},
 \code{\link{model_linear}()},
+\code{\link{model_mixed}()},
 \code{\link{model_theta}()}
 }
 \concept{models}

@@ -58,6 +58,7 @@ Other models:
 \code{\link{model_custom}()},
 \code{\link{model_ets}()},
 \code{\link{model_gru}()},
+\code{\link{model_mixed}()},
 \code{\link{model_theta}()}
 }
 \concept{models}

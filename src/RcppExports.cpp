@@ -248,6 +248,54 @@ BEGIN_RCPP
     return rcpp_result_gen;
 END_RCPP
 }
+// mixed_fit
+Rcpp::List mixed_fit(const Rcpp::List& from, const Rcpp::List& runtime);
+RcppExport SEXP _foretide_mixed_fit(SEXP fromSEXP, SEXP runtimeSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type from(fromSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type runtime(runtimeSEXP);
+    rcpp_result_gen = Rcpp::wrap(mixed_fit(from, runtime));
+    return rcpp_result_gen;
+END_RCPP
+}
+// mixed_evaluate
+Rcpp::List mixed_evaluate(const Rcpp::List& from, const Rcpp::List& points, const Rcpp::List& runtime);
+RcppExport SEXP _foretide_mixed_evaluate(SEXP fromSEXP, SEXP pointsSEXP, SEXP runtimeSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type from(fromSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type points(pointsSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type runtime(runtimeSEXP);
+    rcpp_result_gen = Rcpp::wrap(mixed_evaluate(from, points, runtime));
+    return rcpp_result_gen;
+END_RCPP
+}
+// mixed_predict
+Rcpp::List mixed_predict(const Rcpp::List& from, const std::vector<double>& parameters, const Rcpp::List& wanted, const Rcpp::NumericMatrix& shocks, const Rcpp::List& runtime);
+RcppExport SEXP _foretide_mixed_predict(SEXP fromSEXP, SEXP parametersSEXP, SEXP wantedSEXP, SEXP shocksSEXP, SEXP runtimeSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type from(fromSEXP);
+    Rcpp::traits::input_parameter< const std::vector<double>& >::type parameters(parametersSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type wanted(wantedSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::NumericMatrix& >::type shocks(shocksSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type runtime(runtimeSEXP);
+    rcpp_result_gen = Rcpp::wrap(mixed_predict(from, parameters, wanted, shocks, runtime));
+    return rcpp_result_gen;
+END_RCPP
+}
+// mixed_gram
+std::vector<double> mixed_gram(const Rcpp::NumericMatrix& x, const Rcpp::NumericVector& weights);
+RcppExport SEXP _foretide_mixed_gram(SEXP xSEXP, SEXP weightsSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< const Rcpp::NumericMatrix& >::type x(xSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::NumericVector& >::type weights(weightsSEXP);
+    rcpp_result_gen = Rcpp::wrap(mixed_gram(x, weights));
+    return rcpp_result_gen;
+END_RCPP
+}
 // elo_ratings
 Rcpp::NumericMatrix elo_ratings(const Rcpp::NumericMatrix& wins, int n_models);
 RcppExport SEXP _foretide_elo_ratings(SEXP winsSEXP, SEXP n_modelsSEXP) {
@@ -301,6 +349,10 @@ static const R_CallMethodDef CallEntries[] = {
     {"_foretide_gru_gradient", (DL_FUNC) &_foretide_gru_gradient, 5},
     {"_foretide_linear_resample", (DL_FUNC) &_foretide_linear_resample, 5},
     {"_foretide_linear_error_quantiles", (DL_FUNC) &_foretide_linear_error_quantiles, 5},
+    {"_foretide_mixed_fit", (DL_FUNC) &_foretide_mixed_fit, 2},
+    {"_foretide_mixed_evaluate", (DL_FUNC) &_foretide_mixed_evaluate, 3},
+    {"_foretide_mixed_predict", (DL_FUNC) &_foretide_mixed_predict, 5},
+    {"_foretide_mixed_gram", (DL_FUNC) &_foretide_mixed_gram, 2},
     {"_foretide_elo_ratings", (DL_FUNC) &_foretide_elo_ratings, 2},
     {"_foretide_limit_vector_bytes", (DL_FUNC) &_foretide_limit_vector_bytes, 1},
     {"_foretide_mean_by_group", (DL_FUNC) &_foretide_mean_by_group, 4},

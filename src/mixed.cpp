@@ -1,0 +1,203 @@
+#include "bindings.h"
+#include "mixed/engine.h"
+
+using namespace foretide;
+using mixed::Size;
+using Rcpp::Named;
+
+namespace {
+
+// Problems borrow R's memory, so nothing may be coerced on the way.
+const double* doubles(SEXP x, Size n) {
+  require(TYPEOF(x) == REALSXP && static_cast<Size>(Rf_xlength(x)) == n, "mixed model numbers");
+  return REAL(x);
+}
+
+const int* codes(SEXP x, Size n, int least, Size most) {
+  if (Rf_isNull(x)) return nullptr;
+  require(TYPEOF(x) == INTSXP && static_cast<Size>(Rf_xlength(x)) == n, "mixed model codes");
+  const int* first = INTEGER(x);
+  const auto in_range = [&](int code) { return code >= least && code <= static_cast<int>(most); };
+  require(std::all_of(first, first + n, in_range), "mixed model codes");
+  return first;
+}
+
+mixed::Term as_term(const Rcpp::List& from, Size n) {
+  mixed::Term term;
+  const SEXP values = from["values"];
+  term.prior = mixed::Prior(Rcpp::as<int>(from["prior"]));
+  term.n_values = Rf_nrows(values);
+  term.width = Rf_ncols(values);
+  term.values = doubles(values, term.n_values * term.width);
+  term.n_levels = Rcpp::as<Size>(from["n_levels"]);
+  term.separate = Rcpp::as<bool>(from["separate"]);
+  term.unit = Rcpp::as<double>(from["unit"]);
+  term.level = codes(from["level"], n, 0, term.n_levels);
+  term.index = codes(from["index"], n, 1, term.n_values);
+  require(term.n_levels > 0 && (term.index != nullptr || term.n_values == 1 || term.n_values == n),
+          "mixed model term");
+  return term;
+}
+
+mixed::State as_state(const Rcpp::List& from, Size n) {
+  mixed::State state;
+  for (const int order : Rcpp::IntegerVector(from["orders"])) {
+    require(order >= 1, "autoregressive order");
+    state.orders.push_back(order);
+  }
+  state.n_groups = Rcpp::as<Size>(from["n_groups"]);
+  state.group = codes(from["group"], n, 1, state.n_groups);
+  state.step = doubles(from["step"], n);
+  require(std::all_of(state.step, state.step + n, [](double x) { return std::abs(x) < 1e15; }),
+          "autoregressive steps");
+  state.usual_gap = Rcpp::as<double>(from["usual_gap"]);
+  const SEXP loadings = from["loadings"];
+  if (!Rf_isNull(loadings)) state.loadings = doubles(loadings, n * state.orders.size());
+  return state;
+}
+
+// `from` comes from mixed_problem() in R/mixed-problem.R.
+mixed::Problem as_problem(const Rcpp::List& from) {
+  mixed::Problem problem;
+  const Size n = problem.n_rows = Rf_xlength(from["weights"]);
+  problem.weights = doubles(from["weights"], n);
+  problem.restricted = Rcpp::as<bool>(from["restricted"]);
+  const Rcpp::List terms = from["terms"];
+  for (const SEXP term : terms) problem.terms.push_back(as_term(term, n));
+  require(problem.terms.size() >= 2, "mixed model terms");
+  if (!Rf_isNull(from["state"])) problem.state = as_state(from["state"], n);
+  return problem;
+}
+
+// Runs `work(system, job)` off the main thread. Returns 0, or the columns that were too many.
+template <class Work>
+double with_system(const mixed::Problem& problem, const Rcpp::List& runtime, const Work& work) {
+  try {
+    as_runner(runtime).for_each(1, [&](Size /*index*/, const Job& job) {
+      mixed::System system(problem, job);
+      work(system, job);
+    });
+  } catch (const mixed::TooLarge& excess) {
+    return static_cast<double>(excess.columns);
+  }
+  return 0.0;
+}
+
+double evaluate(mixed::System& system, const Vector& parameters) {
+  require(parameters.size() == system.parameters().start.size(), "mixed model parameters");
+  return system.evaluate(parameters);
+}
+
+Vector cells(const mixed::Matrix& x) { return {x[0], x[x.rows()]}; }
+
+// The covariances that `parameters` stand for, relative to the profiled variance.
+Rcpp::List describe(const mixed::Problem& problem, const Vector& parameters) {
+  const std::vector<Size> first = mixed::Parameters(problem).first;
+  std::vector<Vector> priors(problem.n_penalised()), coefficients;
+  for (Size k = 0; k < priors.size(); ++k) {
+    for (Size i = first[k]; i < first[k + 1]; i += count_parameters(problem.terms[k])) {
+      const mixed::Matrix root = prior_root(problem.terms[k], &parameters[i]);
+      for (const double cell : cells(root * transposed(root))) priors[k].push_back(cell);
+    }
+  }
+  Vector variances;
+  double noise = 1.0;
+  if (problem.state.present()) {
+    const mixed::Dynamics dynamics(problem.state, &parameters[first.back()]);
+    noise = dynamics.noise();
+    for (const mixed::Autoregression& process : dynamics.processes()) {
+      coefficients.push_back(process.coefficients);
+      variances.push_back(process.autocovariances[0]);
+    }
+  }
+  return Rcpp::List::create(Named("priors") = priors, Named("ar") = coefficients,
+                            Named("states") = variances, Named("noise") = noise);
+}
+
+}  // namespace
+
+// [[Rcpp::export(rng = false)]]
+Rcpp::List mixed_fit(const Rcpp::List& from, const Rcpp::List& runtime) {
+  const mixed::Problem problem = as_problem(from);
+  Minimum best;
+  mixed::Effects effects;
+  double variance = 0.0;
+  const double excess = with_system(problem, runtime, [&](mixed::System& system, const Job&) {
+    best = estimate(system, problem);
+    best.value = system.evaluate(best.x);
+    variance = system.variance();
+    if (std::isfinite(best.value)) effects = mixed::effects(system, problem);
+  });
+  if (excess > 0.0) return Rcpp::List::create(Named("excess") = excess);
+  return Rcpp::List::create(
+      Named("parameters") = best.x, Named("deviance") = best.value, Named("variance") = variance,
+      Named("converged") = best.converged, Named("iterations") = best.iterations,
+      Named("means") = effects.means, Named("variances") = effects.variances,
+      Named("degrees") = effects.degrees, Named("vcov") = cells(effects.fixed_covariance),
+      Named("covariances") = describe(problem, best.x));
+}
+
+// The deviance, its gradient and the variances at each of a list of parameter vectors.
+// [[Rcpp::export(rng = false)]]
+Rcpp::List mixed_evaluate(const Rcpp::List& from, const Rcpp::List& points,
+                          const Rcpp::List& runtime) {
+  const mixed::Problem problem = as_problem(from);
+  const auto at = Rcpp::as<std::vector<Vector>>(points);
+  Vector deviances, variances;
+  std::vector<Vector> gradients;
+  const double excess = with_system(problem, runtime, [&](mixed::System& system, const Job&) {
+    for (const Vector& point : at) {
+      deviances.push_back(evaluate(system, point));
+      variances.push_back(system.variance());
+      gradients.push_back(std::isfinite(deviances.back()) ? system.gradient() : point);
+    }
+  });
+  if (excess > 0.0) return Rcpp::List::create(Named("excess") = excess);
+  Rcpp::List covariances;
+  for (const Vector& point : at) covariances.push_back(describe(problem, point));
+  return Rcpp::List::create(Named("deviance") = deviances, Named("variance") = variances,
+                            Named("gradient") = gradients, Named("covariances") = covariances);
+}
+
+// `shocks` has a row for each wanted row, and a column for each path (if any) to simulate.
+// [[Rcpp::export(rng = false)]]
+Rcpp::List mixed_predict(const Rcpp::List& from, const std::vector<double>& parameters,
+                         const Rcpp::List& wanted, const Rcpp::NumericMatrix& shocks,
+                         const Rcpp::List& runtime) {
+  const mixed::Problem problem = as_problem(from);
+  const Size n = shocks.nrow();
+  const Size n_paths = shocks.ncol();
+  const mixed::Request request{doubles(wanted["observed"], problem.n_rows),
+                               codes(wanted["place"], problem.n_rows, 0, n), n,
+                               Rcpp::as<bool>(wanted["one_step"])};
+  const auto seed = Rcpp::as<std::uint32_t>(wanted["seed"]);
+  const double* drive = shocks.begin();
+  Vector means(n), variances(n), paths(n * n_paths);
+  const double excess = with_system(problem, runtime, [&](mixed::System& system, const Job& job) {
+    require(std::isfinite(evaluate(system, parameters)), "mixed model parameters");
+    predict(system, problem, request, job, means.data(), variances.data());
+    if (n_paths > 0) simulate(system, problem, request, job, drive, n_paths, seed, paths.data());
+  });
+  if (excess > 0.0) return Rcpp::List::create(Named("excess") = excess);
+  return Rcpp::List::create(Named("mean") = means, Named("variance") = variances,
+                            Named("errors") = paths);
+}
+
+// x' diag(weights) x
+// [[Rcpp::export(rng = false)]]
+std::vector<double> mixed_gram(const Rcpp::NumericMatrix& x, const Rcpp::NumericVector& weights) {
+  require(weights.size() == x.nrow(), "weights");
+  const Size n = x.nrow();
+  const Size p = x.ncol();
+  mixed::Matrix gram(p, p), chunk;
+  for (Size first = 0; first < n; first += 256) {
+    Rcpp::checkUserInterrupt();
+    chunk.reshape(std::min<Size>(256, n - first), p);
+    for (Size j = 0; j < p; ++j) {
+      for (Size i = 0; i < chunk.rows(); ++i) chunk[i][j] = x.begin()[j * n + first + i];
+    }
+    add_gram(chunk, weights.begin() + first, gram);
+  }
+  mirror_upper(gram);
+  return cells(gram);
+}

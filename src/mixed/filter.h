@@ -1,0 +1,69 @@
+// The Kalman filter of one group's state. It runs on every column of the design at once, as vector
+// lanes, and so takes the state out of the problem in time linear in the rows.
+#pragma once
+
+#include <vector>
+
+#include "mixed/layout.h"
+#include "mixed/parameters.h"
+
+namespace foretide::mixed {
+
+// A move for each of a layout's gaps, and the variance of the noise at weight 1. Derivatives with
+// respect to these have the same shape.
+struct Motion {
+  std::vector<Move> moves;
+  double noise = 0.0;
+};
+
+Motion motion_over(const Dynamics& dynamics, const std::vector<double>& gaps);
+
+class Filter {
+ public:
+  explicit Filter(const Problem& problem);
+
+  // Finds the variances and gains, which the columns share. Rows of weight zero are not observed.
+  // Returns the log-determinant of the observed rows' covariance.
+  double prepare(const Group& group, const Motion& motion, const double* weights);
+
+  // Replaces `columns`, which begin at the group's row `first`, by their errors of prediction.
+  void innovate(Matrix& columns, Size first = 0);
+
+  // Adds the derivatives of log-determinant + sum of precision e' S e, given each e and S e.
+  void differentiate(const Matrix& errors, const Matrix& weighted, Motion& slopes) const;
+
+  // Each turns innovate()'s errors into others, and returns the variance of the state's part in
+  // them. The first conditions on every observed row; the second on those at earlier steps.
+  Vector smooth(Matrix& errors, Size first = 0) const;
+  Vector from_earlier_steps(Matrix& errors) const;
+
+  const double* precisions() const { return precisions_.data(); }
+  Size dimension() const { return dimension_; }
+  const Move& move_to(Size i) const { return motion_->moves[group_->gaps[i]]; }
+  const double* loading(Size i) const { return loadings_[loadings_.rows() == 1 ? 0 : i]; }
+  // The state's covariance at row i, given the rows before.
+  Matrix prior(Size i) const;
+
+ private:
+  void load(const Group& group);
+  template <Size Fixed>
+  double run_variances();
+  template <Size Bytes, Size Fixed>
+  void run_forward(Matrix& columns, Size first);
+  template <Size Bytes, Size Fixed>
+  void run_backward(const Matrix& errors, const Matrix& weighted, Motion& slopes) const;
+
+  const Problem& problem_;
+  Size dimension_ = 0;
+  const Group* group_ = nullptr;
+  const Motion* motion_ = nullptr;
+  const double* weights_ = nullptr;
+  // A row for each of the group's. With P the state's covariance before the row and z its loading:
+  Matrix loadings_;    // z
+  Matrix spreads_;     // P z
+  Vector precisions_;  // 1 / (z' P z + noise), or 0 if not observed
+  Matrix posteriors_;  // the covariance after the row, after one row of zeros
+  Matrix states_;      // the mean after the row for each column, likewise
+};
+
+}  // namespace foretide::mixed
