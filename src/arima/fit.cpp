@@ -11,19 +11,21 @@
 namespace foretide::arima {
 namespace {
 
-// Gaps make a likelihood O(r^2) a step, not O(r). Where that would be slow, orders and starting
-// values are found on a filled-in copy, and only the final climb is on the series itself. The
-// more there is to fill, the less the copy is trusted.
+// Gaps make a likelihood O(r^2) a step, not O(r). This is that work, or zero without gaps.
+double work_with_gaps(const Grid& grid, const Orders& orders, const Differencing& differencing) {
+  const double state = std::max(orders.ar_degree() + differencing.degree(), orders.ma_degree() + 1);
+  return grid.n_observed < grid.y.size() ? state * state * grid.y.size() : 0.0;
+}
+
+// Where gaps would make a search slow, orders and starting values are found on a filled-in copy,
+// and only the final climb is on the series itself. The more there is to fill, the less the copy
+// is trusted.
 bool explores_on_filled_copy(const Grid& grid, const Settings& settings,
                              const Differencing& differencing) {
-  const auto degree = [&](Factor ordinary, Factor seasonal) {
-    return settings.orders[ordinary].most + settings.period * settings.orders[seasonal].most;
-  };
-  const double state =
-      std::max(degree(kAr, kSeasonalAr) + differencing.degree(), degree(kMa, kSeasonalMa) + 1);
-  const double work = state * state * grid.y.size();
-  const double missing = 1.0 - static_cast<double>(grid.n_observed) / grid.y.size();
-  return missing > 0.0 && work > (missing < 0.05 ? 5e5 : 2e7);
+  Orders largest{{}, settings.period};
+  for (const Factor factor : kFactors) largest.of[factor] = settings.orders[factor].most;
+  const bool is_nearly_whole = grid.n_observed > 0.95 * grid.y.size();
+  return work_with_gaps(grid, largest, differencing) > (is_nearly_whole ? 5e5 : 2e7);
 }
 
 Grid filled(Grid grid, std::size_t period) {
@@ -47,7 +49,8 @@ Vector by_column(const Vector& kept_values, const Sample& sample, std::size_t n_
   return values;
 }
 
-Fit summarise(Likelihood& likelihood, const Estimate& estimate, std::size_t n_columns) {
+Fit summarise(Likelihood& likelihood, const Estimate& estimate, std::size_t n_columns,
+              bool thorough) {
   const Sample& sample = likelihood.sample();
   Fit fit;
   fit.orders = estimate.orders;
@@ -70,7 +73,7 @@ Fit summarise(Likelihood& likelihood, const Estimate& estimate, std::size_t n_co
     fit.sigma = sample.scale() * std::sqrt(likelihood.squares() / freedom);
     fit.log_likelihood = -deviance / 2.0 - fit.n_errors * std::log(sample.scale());
     fit.ljung_box = ljung_box(likelihood.standardised_errors(), sample.schedule(), fit.orders);
-    errors = standard_errors(likelihood, fit.orders, fit.arma);
+    errors = standard_errors(likelihood, fit.orders, fit.arma, thorough);
   }
   fit.regression = by_column(sample.coefficients(weights), sample, n_columns);
   fit.regression_errors = by_column(errors.regression, sample, n_columns);
@@ -115,7 +118,10 @@ Fit fit(const Series& series, const Settings& settings, const Job& job) {
     choice->estimate = estimate_from(variants.back(), choice->estimate.orders, choice->estimate);
   }
   Likelihood& likelihood = copy ? variants.back() : variants[choice->variant];
-  return summarise(likelihood, polish(likelihood, choice->estimate), grid.columns.size());
+  // The last 0.001 of likelihood, and the observed information, would take most of a long fit.
+  const bool thorough = work_with_gaps(grid, choice->estimate.orders, differencing) < 3e7;
+  if (thorough) choice->estimate = polish(likelihood, choice->estimate);
+  return summarise(likelihood, choice->estimate, grid.columns.size(), thorough);
 }
 
 }  // namespace foretide::arima

@@ -14,6 +14,7 @@ struct Curvature {
 // Central differences of the gradient. The step shrinks where it would leave the stationary region.
 Curvature differentiate_twice(Likelihood& likelihood, const Orders& orders, const Vector& arma) {
   const std::size_t n = arma.size();
+  likelihood.reshape(orders, Likelihood::Gradient::kPrecise, Likelihood::Scale::kCoefficients);
   const auto moved = [&](std::size_t j, double step) {
     Vector point = arma;
     point[j] += step;
@@ -48,6 +49,20 @@ Curvature differentiate_twice(Likelihood& likelihood, const Orders& orders, cons
   return curvature;
 }
 
+// Gauss-Newton's information has the same limit as the observed one, and takes a single pass. The
+// regression is then asymptotically independent of the ARMA coefficients.
+Curvature approximate_curvature(Likelihood& likelihood, const Vector& arma) {
+  const std::size_t n = arma.size();
+  Curvature curvature{SmallMatrix(n), {n, Vector(likelihood.weights().size(), 0.0)}};
+  if (n == 0) return curvature;
+  Vector gradient(n);
+  likelihood.differentiate(gradient, &curvature.information);
+  for (std::size_t i = 0; i < n; ++i) {
+    for (std::size_t j = 0; j < n; ++j) curvature.information(i, j) /= 2.0;
+  }
+  return curvature;
+}
+
 // With L L' a precision matrix, the columns of L'^-1 are independent sources of error.
 Vector error_source(const SmallMatrix& factor, std::size_t size, std::size_t j, double scale) {
   Vector source(size, 0.0);
@@ -62,11 +77,12 @@ void add_in_quadrature(Vector& errors, const Vector& source) {
 
 }  // namespace
 
-StandardErrors standard_errors(Likelihood& likelihood, const Orders& orders, const Vector& arma) {
+StandardErrors standard_errors(Likelihood& likelihood, const Orders& orders, const Vector& arma,
+                               bool thorough) {
   const Sample& sample = likelihood.sample();
   const std::size_t k = sample.n_regressors();
   StandardErrors errors{Vector(arma.size(), 0.0), Vector(k, 0.0)};
-  likelihood.reshape(orders, Likelihood::Gradient::kPrecise, Likelihood::Scale::kCoefficients);
+  likelihood.reshape(orders, Likelihood::Gradient::kRough, Likelihood::Scale::kCoefficients);
 
   likelihood.value(arma);
   const double sigma = std::sqrt(likelihood.squares() / sample.n_errors());
@@ -75,8 +91,16 @@ StandardErrors standard_errors(Likelihood& likelihood, const Orders& orders, con
     add_in_quadrature(errors.regression, sample.coefficient_change(source));
   }
 
-  Curvature curvature = differentiate_twice(likelihood, orders, arma);
-  if (!curvature.information.factor()) {
+  Curvature curvature = approximate_curvature(likelihood, arma);
+  bool is_regular = curvature.information.factor();
+  if (thorough) {
+    Curvature observed = differentiate_twice(likelihood, orders, arma);
+    if (observed.information.factor()) {
+      curvature = std::move(observed);
+      is_regular = true;
+    }
+  }
+  if (!is_regular) {
     errors.arma.assign(arma.size(), kMissing);
     return errors;
   }

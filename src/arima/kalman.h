@@ -53,6 +53,7 @@ class Kalman {
     take_first_column<Bytes>(gain_.as<Bytes>());
     shift_covariance<Bytes, false>(gain_.as<Bytes>());
     settled_ = is_settled<Bytes>();
+    if (settled_) settle<Bytes>();
   }
 
   template <std::size_t Bytes>
@@ -141,6 +142,7 @@ class Kalman {
   }
 
   // The covariance falls to theta theta'. The gain in use is a step older, so it is checked too.
+  // Beside a unit root, rounding can take it below that limit, from where it would diverge.
   template <std::size_t Bytes>
   FORETIDE_INLINE bool is_settled() {
     using V = simd::Vec<double, Bytes>;
@@ -148,9 +150,20 @@ class Kalman {
     const V* row = covariance_.as<Bytes>();
     V excess = column_.as<Bytes>()[0] - 1.0;
     if (!all_below<Bytes>(excess, kSettled)) return false;
+    if (all_below<Bytes>(excess, -kSettled)) return true;
     for (std::size_t i = 0; i < size_; row += size_ - i, ++i)
       excess += row[0] - theta[i] * theta[i];
     return all_below<Bytes>(excess, kSettled);
+  }
+
+  template <std::size_t Bytes>
+  FORETIDE_INLINE void settle() {
+    const auto* theta = process_.theta.as<Bytes>();
+    auto* cell = covariance_.as<Bytes>();
+    for (std::size_t i = 0; i < size_; ++i) {
+      gain_.as<Bytes>()[i] = theta[i];
+      for (std::size_t j = i; j < size_; ++j) *cell++ = theta[i] * theta[j];
+    }
   }
 
   Process process_;
