@@ -45,10 +45,14 @@ compare(
   "A3: ARIMA(8,1,0) with 7 regressors", model_arima(with_regressors, order = c(8, 1, 0)),
   function() forecast::Arima(y, c(8, 1, 0), xreg = x), 50,
   function(summary, estimates, peer) {
-    c(
-      "logLik within 0.01" = abs(summary$logLik - peer$loglik) <= 0.01,
-      "coefficients within 0.001" = max(abs(estimates[names(peer$coef)] - peer$coef)) <= 0.001
-    )
+    agrees <- function(model, label) {
+      gaps <- c(summary$logLik - model$loglik, max(abs(estimates[names(model$coef)] - model$coef)))
+      labels <- c("logLik within 0.01 of %s (%+.4f)", "coefficients within 0.001 of %s (%.4f)")
+      stats::setNames(abs(gaps) <= c(0.01, 0.001), sprintf(labels, label, gaps))
+    }
+    # By default the peer's optimiser stops short of its own likelihood's peak.
+    converged <- forecast::Arima(y, c(8, 1, 0), xreg = x, optim.control = list(reltol = 1e-12))
+    c(agrees(peer, "the peer by default"), agrees(converged, "the peer run to convergence"))
   }
 )
 compare(
@@ -81,6 +85,30 @@ report(
     "no failed series" = all(glance(ours$value)$.status == "ok")
   ),
   100, "forecast"
+)
+
+source("tests/testthat/helper-arima.R", local = TRUE)
+cases <- lapply(1:200, simulated_arima)
+ours <- timed(lapply(cases, fit_simulated))
+theirs <- timed(lapply(cases, peer_simulated))
+solved <- !vapply(theirs$value, is.null, TRUE)
+lead <- mapply(function(a, b) logLik(a) - b$loglik, ours$value[solved], theirs$value[solved])
+distance <- mapply(forecast_distance, ours$value[solved], theirs$value[solved], cases[solved])
+same <- abs(lead) < 1e-3
+report(
+  "200 simulated models with fixed orders, 80 with gaps", ours$seconds, theirs$seconds,
+  c(
+    sprintf("logLik at worst %+.4f; over 0.01 higher in %d", min(lead), sum(lead > 0.01)),
+    sprintf(
+      "failed in %d; same optimum in %d, with forecasts within %.3f standard errors",
+      sum(!solved), sum(same), max(distance[same])
+    )
+  ),
+  c(
+    "logLik never over 0.01 lower" = min(lead) >= -0.01,
+    "the same forecasts at the same optimum" = max(distance[same]) < 0.05
+  ),
+  peer_name = "stats::arima"
 )
 
 memory <- peak_memory(function() {
