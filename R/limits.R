@@ -1,0 +1,39 @@
+#' Limits
+#'
+#' Input past a limit is refused at once, with an error of class `foretide_error`. Each model's page
+#' gives the limits that are its own.
+#'
+#' | What | Limit |
+#' |---|---|
+#' | Empty steps in a series | 10,000, or 20 for each of its rows if that is more |
+#' | Horizon | 100,000 steps |
+#' | Rows that `horizon` builds, or that `simulate()` returns | 50 million |
+#' | Levels of a factor regressor | 1,000 |
+#' | Pairs of waves in `fourier()` | 500, and half the period |
+#' | Threads | 1,024 |
+#'
+#' @section Time:
+#' A panel has one step, which all its series share. Time stamps must be regular apart from gaps:
+#' data such as the 1st and 15th of each month need a step number as their index.
+#'
+#' The hour that repeats when the clocks go back has no place in a season counted on the clock. The
+#' seasonal models that fit each series alone leave its second reading out of the fit.
+#'
+#' A weekday that a series has passed twice without an observation is taken to be one on which it
+#' does not run, and gets no forecast.
+#'
+#' @section Regressors:
+#' Forecasts take future regressors as known. Their own uncertainty, such as a weather forecast's, is
+#' not in the intervals.
+#'
+#' @section Reproducibility:
+#' Results depend on `set.seed()` and never on the number of threads. They can differ slightly between
+#' processors, whose vector instructions round differently.
+#'
+#' @section Conditions:
+#' Errors have the classes `foretide_error` and `foretide_error_<kind>`, such as
+#' `foretide_error_duplicate_times`. Warnings are named likewise. One that names rows of the data has
+#' all of them in its `rows` field.
+#'
+#' @name limits
+NULL
