@@ -85,10 +85,13 @@ class ErrorSize {
     size = std::min(size, kClip * at(place));
     const double for_phase = season_[place.phase];
     const double for_day = year_[place.day];
-    lasting_.add(size / (for_phase * for_day), slow_);
-    recent_.add(size / (for_phase * for_day), fast_);
-    const double usual = lasting_.shrunk(1.0, kLasting);
-    level_ = recent_.shrunk(usual, kRecent);
+    // Means of roots follow the ordinary days, where plain means would follow the few wild ones.
+    const double root = std::sqrt(size / (for_phase * for_day));
+    lasting_.add(root, slow_);
+    recent_.add(root, fast_);
+    const double usual_root = lasting_.shrunk(1.0, kLasting);
+    const double usual = usual_root * usual_root;
+    level_ = std::pow(recent_.shrunk(usual_root, kRecent), 2);
     season_.add(place.phase, size / (level_ * for_day));
     // Holidays move a little from year to year, so a day shares its ratio with its neighbours.
     latest_ = {latest_[1], latest_[2], size / (usual * for_phase)};
