@@ -188,7 +188,5 @@ coef.foretide_gru_fit <- function(object, ...) {
 
 #' @export
 summary.foretide_gru_fit <- function(object, ...) {
-  model <- open_fit(object)
-  losses <- tidy(model)
-  new_summary(model, kept_epochs = losses[losses$kept, ], statistics = glance(model))
+  summarise_training(open_fit(object))
 }

@@ -1,7 +1,7 @@
 # What the neural models share above src/neural/: the training settings and the record of a run.
 
 # In the order of `Schedule` in src/neural/optimiser.h, and of `Kind` in src/neural/loss.h.
-schedules <- c("cosine", "constant")
+schedules <- c("cosine", "constant", "cycles")
 regression_losses <- c("squared", "absolute", "quantile")
 
 check_training_settings <- function(settings) {
@@ -9,7 +9,7 @@ check_training_settings <- function(settings) {
   check_count(settings$batch_size, arg = "batch_size")
   check_count(settings$patience, arg = "patience")
   check_count(settings$networks, max = 100, arg = "networks")
-  check_choice(settings$schedule, schedules, arg = "schedule")
+  check_choice(settings$schedule, schedules[1:2], arg = "schedule")
   check_between(settings$learn_rate, "a positive number", 0, Inf, FALSE, arg = "learn_rate")
   check_between(settings$weight_decay, "a number from 0 to 10", 0, 10, arg = "weight_decay")
   check_between(settings$dropout, "a number from 0 to 0.9", 0, 0.9, arg = "dropout")
@@ -59,6 +59,11 @@ loss_history <- function(runs) {
       validation = run$validation_loss[epoch], kept = epoch == run$kept_epoch
     )
   }, runs, seq_along(runs)))
+}
+
+summarise_training <- function(model) {
+  losses <- tidy(model)
+  new_summary(model, kept_epochs = losses[losses$kept, ], statistics = glance(model))
 }
 
 # The columns of a design matrix to use, with their `centre` and `spread`, and those `aliased`.

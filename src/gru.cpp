@@ -81,13 +81,6 @@ struct Setting {
         loader(panel, shape),
         layout(loader.make_network().layout()) {}
 
-  std::vector<neural::Floats> as_networks(const Rcpp::List& weights) const {
-    require(weights.size() > 0, "weights");
-    std::vector<neural::Floats> networks;
-    for (const Rcpp::List matrices : weights) networks.push_back(as_weights(matrices, layout));
-    return networks;
-  }
-
   gru::Architecture shape;
   gru::Panel panel;
   std::vector<gru::Origin> origins;
@@ -122,7 +115,7 @@ Rcpp::NumericMatrix gru_predict(const Rcpp::List& shape, const Rcpp::List& grid,
   require(rows <= INT_MAX && closed.size() == Rf_xlength(grid["y"]), "grid");
   Rcpp::NumericMatrix values(static_cast<int>(rows),
                              static_cast<int>(setting.shape.loss.outputs()));
-  gru::forecast(setting.loader, setting.as_networks(weights), setting.origins,
+  gru::forecast(setting.loader, as_networks(weights, setting.layout), setting.origins,
                 {closed.begin(), closed.end()}, as_runner(runtime), values.begin());
   return values;
 }
@@ -133,7 +126,7 @@ std::vector<double> gru_attention(const Rcpp::List& shape, const Rcpp::List& gri
                                   const Rcpp::List& runtime) {
   const Setting setting(shape, grid, origins);
   require(setting.shape.attention != gru::AttentionKind::kNone, "attention");
-  return gru::mean_attention(setting.loader, setting.as_networks(weights), setting.origins,
+  return gru::mean_attention(setting.loader, as_networks(weights, setting.layout), setting.origins,
                              as_runner(runtime));
 }
 
@@ -142,14 +135,8 @@ std::vector<double> gru_attention(const Rcpp::List& shape, const Rcpp::List& gri
 Rcpp::List gru_gradient(const Rcpp::List& shape, const Rcpp::List& grid, const Rcpp::List& origins,
                         const Rcpp::List& weights, int seed) {
   const Setting setting(shape, grid, origins);
-  neural::Examples examples(std::min(setting.origins.size(), neural::kLanes));
+  neural::Examples examples(setting.origins.size());
   std::iota(examples.begin(), examples.end(), 0);
-  const neural::Floats values = as_weights(weights, setting.layout);
-  neural::Floats gradient(values.size());
-  Random random(seed);
-  const neural::LossSum loss =
-      gru::make_objective(setting.loader, setting.origins)
-          ->evaluate({values.data(), gradient.data(), &random}, examples.data(), examples.size());
-  return Rcpp::List::create(Rcpp::Named("loss") = loss.total,
-                            Rcpp::Named("gradient") = to_r(gradient, setting.layout));
+  return shard_gradient(*gru::make_objective(setting.loader, setting.origins), examples, weights,
+                        setting.layout, seed);
 }

@@ -1,6 +1,7 @@
 // Conversions that the bindings of neural models share.
 #pragma once
 
+#include <algorithm>
 #include <climits>
 #include <cstddef>
 #include <vector>
@@ -41,6 +42,14 @@ inline neural::Floats as_weights(const Rcpp::List& matrices, const neural::Layou
   return weights;
 }
 
+inline std::vector<neural::Floats> as_networks(const Rcpp::List& weights,
+                                               const neural::Layout& layout) {
+  require(weights.size() > 0, "weights");
+  std::vector<neural::Floats> networks;
+  for (const Rcpp::List matrices : weights) networks.push_back(as_weights(matrices, layout));
+  return networks;
+}
+
 // `options` comes from training_options() in R/neural.R.
 inline neural::TrainingOptions as_training_options(const Rcpp::List& options) {
   return {count_in(options, "epochs"),
@@ -61,6 +70,20 @@ inline Rcpp::List to_r(const neural::Trained& trained, const neural::Layout& lay
                             Rcpp::Named("validation_loss") = trained.validation_loss,
                             Rcpp::Named("kept_epoch") = static_cast<int>(trained.kept_epoch),
                             Rcpp::Named("diverged") = trained.diverged);
+}
+
+// For tests: the total loss on the first shard of `examples` as in training, and its gradient.
+inline Rcpp::List shard_gradient(neural::Objective& objective, const neural::Examples& examples,
+                                 const Rcpp::List& weights, const neural::Layout& layout,
+                                 int seed) {
+  const neural::Floats values = as_weights(weights, layout);
+  neural::Floats gradient(values.size());
+  Random random(seed);
+  const neural::LossSum loss =
+      objective.evaluate({values.data(), gradient.data(), &random}, examples.data(),
+                         std::min(examples.size(), neural::kLanes));
+  return Rcpp::List::create(Rcpp::Named("loss") = loss.total,
+                            Rcpp::Named("gradient") = to_r(gradient, layout));
 }
 
 }  // namespace foretide

@@ -1,6 +1,7 @@
 #include "neural/kernels.h"
 
 #include <algorithm>
+#include <array>
 
 #include "neural/pack.h"
 
@@ -131,6 +132,30 @@ void transpose(ConstBlock x, float* lanes) {
 
 void add(const float* x, float* y, size_t n) {
   for_each_pack(n, [=](auto at) FORETIDE_KERNEL { at.add(y, at(x)); });
+}
+
+void scale_by(ConstBlock x, Block y) {
+  for_each_pack(y.size(),
+                [=](auto at) FORETIDE_KERNEL { at.put(y.data, at(y.data) * at(x.data)); });
+}
+
+void add_row_products(ConstBlock x, const float* y, size_t y_step, float* sums) {
+  simd::dispatch([&](auto width) FORETIDE_KERNEL {
+    using P = Pack<width()>;
+    for (size_t row = 0; row < x.rows; ++row, y += y_step) {
+      P products = 0.0F;
+      FORETIDE_UNROLL for (size_t lane = 0; lane < kLanes; lane += P::kSize) {
+        products = products + P::load(&x(row, lane)) * P::load(y + lane);
+      }
+      sums[row] += sum(products);
+    }
+  });
+}
+
+void add_row_sums(ConstBlock x, float* sums) {
+  std::array<float, kLanes> ones{};
+  ones.fill(1);
+  add_row_products(x, ones.data(), 0, sums);
 }
 
 double sum_of_squares(const Floats& x) {

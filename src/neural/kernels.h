@@ -39,6 +39,15 @@ void add(const float* x, float* y, std::size_t n);
 
 inline void add(ConstBlock x, Block y) { add(x.data, y.data, x.size()); }
 
+// y *= x, element by element.
+void scale_by(ConstBlock x, Block y);
+
+// sums[i] += the sum over lanes of row i of `x` times the row at y + i * y_step.
+void add_row_products(ConstBlock x, const float* y, std::size_t y_step, float* sums);
+
+// sums[i] += the sum over lanes of row i of `x`.
+void add_row_sums(ConstBlock x, float* sums);
+
 double sum_of_squares(const Floats& x);
 
 // Down each lane, in place.

@@ -9,15 +9,6 @@ namespace foretide::neural {
 
 using std::size_t;
 
-namespace {
-
-void apply_mask(ConstBlock mask, Block x) {
-  for_each_pack(x.size(),
-                [=](auto at) FORETIDE_KERNEL { at.put(x.data, at(x.data) * at(mask.data)); });
-}
-
-}  // namespace
-
 Dense::Dense(Layout& layout, const std::string& name, size_t inputs, size_t outputs, double spread)
     : weight_(layout.add(name + ".weight", outputs, inputs, spread)),
       bias_(layout.add(name + ".bias", outputs, 1, spread)),
@@ -59,20 +50,17 @@ void Embedding::backward(const Pass& pass, const Levels& levels, ConstBlock dy) 
 void Dropout::forward(const Pass& pass, size_t use, Block x) {
   if (!active(pass)) return;
   const Block mask = masks_[use];
-  const auto threshold = static_cast<std::uint16_t>(rate_ * 0x1p16);
-  const std::array<float, 2> factors{0.0F, static_cast<float>(1 / (1 - rate_))};
-  // Sixteen bits decide each value, so one draw serves four.
-  for (size_t i = 0; i < mask.size(); i += 4) {
-    std::uint64_t bits = pass.random->bits();
-    for (size_t j = 0; j < 4; ++j, bits >>= 16) {
-      mask.data[i + j] = factors[static_cast<std::uint16_t>(bits) >= threshold];
-    }
-  }
-  apply_mask(mask, x);
+  const float rate = rate_ * pass.restraint;
+  const float factor = 1 / (1 - rate);
+  const auto seed = static_cast<std::uint32_t>(pass.random->bits());
+  for_each_pack(x.size(), [=](auto at) FORETIDE_KERNEL {
+    at.put(mask.data, if_negative(uniform(at, seed) - rate, 0.0F, factor));
+    at.put(x.data, at(x.data) * at(mask.data));
+  });
 }
 
 void Dropout::backward(const Pass& pass, size_t use, Block dx) {
-  if (active(pass)) apply_mask(masks_[use], dx);
+  if (active(pass)) scale_by(masks_[use], dx);
 }
 
 }  // namespace foretide::neural

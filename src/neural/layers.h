@@ -17,6 +17,9 @@ class Dense {
   Dense(Layout& layout, const std::string& name, std::size_t inputs, std::size_t outputs,
         double spread);
 
+  const Tensor& weight() const { return weight_; }
+  const Tensor& bias() const { return bias_; }
+
   void forward(const Pass& pass, ConstBlock x, Block y) const;
 
   // Adds to `dx`, which may have only the first rows of `x`, or none, if the rest are data.

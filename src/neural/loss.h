@@ -4,7 +4,7 @@
 #include <cstddef>
 #include <vector>
 
-#include "neural/block.h"
+#include "neural/kernels.h"
 
 namespace foretide::neural {
 
@@ -53,5 +53,19 @@ struct RegressionLoss {
     return static_cast<double>(error > 0) - levels[output];
   }
 };
+
+// The cross-entropy of scores `y`, and its gradient `dy`. `target` holds classes, counted from 0.
+inline LossSum class_loss(ConstBlock y, const float* target, const float* weight, Block dy) {
+  copy(y, dy);
+  softmax(dy);
+  LossSum sum;
+  for (std::size_t lane = 0; lane < kLanes; ++lane) {
+    float& observed = dy(static_cast<std::size_t>(target[lane]), lane);
+    sum += {-weight[lane] * std::log(observed), weight[lane]};
+    observed -= 1;
+    for (std::size_t row = 0; row < y.rows; ++row) dy(row, lane) *= weight[lane];
+  }
+  return sum;
+}
 
 }  // namespace foretide::neural

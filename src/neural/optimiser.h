@@ -1,15 +1,24 @@
 #pragma once
 
 #include <cstddef>
+#include <vector>
 
-#include "neural/block.h"
+#include "neural/layout.h"
 
 namespace foretide::neural {
 
-enum class Schedule { kCosine, kConstant };
+// kCycles is RealMLP's: the rate rises from zero and returns to it four times, each cycle twice as
+// long as the last, while dropout and weight decay fade out over the second half of the run.
+enum class Schedule { kCosine, kConstant, kCycles };
+
+// How many of those cycles are done at `progress`, from 0 to 4.
+double cycles_done(double progress);
 
 // The share of the full learning rate to use when `progress`, from 0 to 1, of a run is done.
 double rate_factor(Schedule schedule, double progress);
+
+// The same for dropout and weight decay.
+double restraint_factor(Schedule schedule, double progress);
 
 // Adam, with weight decay apart from the gradient (AdamW).
 class Adam {
@@ -18,12 +27,14 @@ class Adam {
     double weight_decay = 0;
     double mean_decay = 0.9;
     double square_decay = 0.999;
+    std::vector<Pace> paces = {};  // From Layout::paces(). If empty, all weights move alike.
   };
 
-  Adam(std::size_t size, const Options& options) : options_(options), mean_(size), square_(size) {}
+  Adam(std::size_t size, const Options& options);
 
-  // One step against `scale` times `gradient`.
-  void step(const Floats& gradient, double scale, double learn_rate, Floats& weights);
+  // One step against `scale` times `gradient`, with a share `restraint` of the weight decay.
+  void step(const Floats& gradient, double scale, double learn_rate, double restraint,
+            Floats& weights);
 
  private:
   Options options_;

@@ -7,6 +7,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <cstring>
 
 #include "numeric/simd.h"
 
@@ -73,6 +74,29 @@ void for_each_pack(std::size_t n, const Body& body) {
   });
 }
 
+template <std::size_t Bytes>
+FORETIDE_INLINE float sum(const Pack<Bytes>& x) {
+  if constexpr (Bytes == simd::kBaselineBytes) {
+    return (x.v[0] + x.v[2]) + (x.v[1] + x.v[3]);
+  } else {
+    typename Pack<Bytes / 2>::Reals halves[2];
+    std::memcpy(halves, &x.v, Bytes);
+    return sum(Pack<Bytes / 2>(halves[0] + halves[1]));
+  }
+}
+
+// Numbers in [0, 1) that hash `seed` with each element's place, and so are the same at any width.
+template <std::size_t Bytes>
+FORETIDE_INLINE Pack<Bytes> uniform(const Place<Bytes>& at, std::uint32_t seed) {
+  using Unsigned = simd::Vec<std::uint32_t, Bytes>;
+  static constexpr std::uint32_t kPlaces[] = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
+  Unsigned bits = *reinterpret_cast<const Unsigned*>(kPlaces);
+  bits = (bits + static_cast<std::uint32_t>(seed + at.offset)) * 0x9e3779b1U;
+  bits = (bits ^ (bits >> 16)) * 0x85ebca6bU;
+  bits = (bits ^ (bits >> 13)) * 0xc2b2ae35U;
+  return Pack<Bytes>(typename Pack<Bytes>::Reals((bits >> 9) | 0x3f800000U)) - 1.0F;
+}
+
 // c0 + c1 x + c2 x^2 + ...
 template <std::size_t Bytes, class... Rest>
 FORETIDE_INLINE Pack<Bytes> polynomial(const Pack<Bytes>& x, float c0, Rest... rest) {
@@ -100,17 +124,35 @@ FORETIDE_INLINE Pack<Bytes> sigmoid(const Pack<Bytes>& x) {
   return tanh(x * 0.5F) * 0.5F + 0.5F;
 }
 
+constexpr float kRounder = 0x1.8p23F;  // Adding it leaves the nearest integer in the low bits.
+
 // For x up to 88. With x = n log 2 + r, it is a Taylor series in r with n added to its exponent.
 template <std::size_t Bytes>
 FORETIDE_INLINE Pack<Bytes> exp(const Pack<Bytes>& x) {
   using P = Pack<Bytes>;
   using Unsigned = simd::Vec<std::uint32_t, Bytes>;
-  constexpr float kRounder = 0x1.8p23F;  // Adding it leaves the nearest integer in the low bits.
   const P z = max(x, -80.0F);
   const P shifted = z * 1.44269504F + kRounder;
   const P r = z - (shifted - kRounder) * 0.693147181F;
   const P series = polynomial(r, 1.0F, 1.0F, 0.5F, 1.0F / 6, 1.0F / 24, 1.0F / 120, 1.0F / 720);
   return typename P::Reals(Unsigned(series.v) + (Unsigned(shifted.v) << 23));
+}
+
+template <std::size_t Bytes>
+struct Wave {
+  Pack<Bytes> cos;
+  Pack<Bytes> sin;
+};
+
+// Of an angle in whole turns, by Taylor series in half of what is left after the nearest one.
+template <std::size_t Bytes>
+FORETIDE_INLINE Wave<Bytes> wave(const Pack<Bytes>& turns) {
+  using P = Pack<Bytes>;
+  const P half = (turns - ((turns + kRounder) - kRounder)) * 3.14159265F;
+  const P square = half * half;
+  const P sin = half * polynomial(square, 1.0F, -1.0F / 6, 1.0F / 120, -1.0F / 5040, 1.0F / 362880);
+  const P cos = polynomial(square, 1.0F, -0.5F, 1.0F / 24, -1.0F / 720, 1.0F / 40320);
+  return {1.0F - 2.0F * sin * sin, 2.0F * sin * cos};
 }
 
 // For x >= 0. Halving the exponent guesses 1 / sqrt(x), and Newton's method refines the guess.

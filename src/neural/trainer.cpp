@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <chrono>
 #include <cmath>
 #include <cstdint>
 #include <limits>
@@ -42,6 +43,9 @@ class Trainer {
 
   const Floats& weights() const { return weights_; }
 
+  bool out_of_time() const { return time_used_ >= 1; }
+  double progress() const { return progress_; }
+
   // The mean loss over the epoch's batches, or NaN if it diverged.
   double run_epoch(size_t epoch) {
     const size_t size = std::min(options_.epoch_size, queue_.size());
@@ -50,11 +54,12 @@ class Trainer {
       next_ = 0;
     }
     LossSum sum;
-    for (size_t done = 0; done < size; done += options_.batch_size) {
+    for (size_t done = 0; done < size && !out_of_time(); done += options_.batch_size) {
       const size_t n = std::min(options_.batch_size, size - done);
+      move_on((epoch + (done + n / 2.0) / size) / options_.epochs);
       const LossSum batch = evaluate(&queue_[next_ + done], n, true);
       if (epoch == 0 && done == 0) ceiling_ = kDivergence * std::max(1.0, batch.mean());
-      if (!descend(batch, (epoch + (done + n / 2.0) / size) / options_.epochs)) return kNaN;
+      if (!descend(batch)) return kNaN;
       sum += batch;
     }
     next_ += size;
@@ -66,7 +71,18 @@ class Trainer {
   }
 
  private:
-  static size_t groups_for(size_t n) { return std::min(kGroups, divide_up(n, kLanes)); }
+  using Clock = std::chrono::steady_clock;
+
+  size_t groups_for(size_t n) const {
+    return options_.shared_batches ? std::min(kGroups, divide_up(n, kLanes)) : 1;
+  }
+
+  void move_on(double share_of_batches) {
+    time_used_ = std::chrono::duration<double>(Clock::now() - start_).count() / options_.seconds;
+    progress_ = std::clamp(time_used_, share_of_batches, 1.0);
+  }
+
+  double restraint() const { return restraint_factor(options_.schedule, progress_); }
 
   // In training, leaves the gradient of the total loss in the first of `gradients_`.
   LossSum evaluate(const size_t* examples, size_t n, bool training) {
@@ -78,7 +94,7 @@ class Trainer {
       Pass pass{weights_.data()};
       if (training) {
         std::fill(gradients_[group].begin(), gradients_[group].end(), 0.0F);
-        pass = {weights_.data(), gradients_[group].data(), &random};
+        pass = {weights_.data(), gradients_[group].data(), &random, restraint()};
       }
       for (size_t i = group * kLanes; i < n && !job_.cancelled(); i += groups * kLanes) {
         sums[group] += objectives_[member]->evaluate(pass, examples + i, std::min(kLanes, n - i));
@@ -93,13 +109,13 @@ class Trainer {
   }
 
   // Returns false, and leaves the weights alone, if the gradient has overflowed.
-  bool descend(const LossSum& batch, double progress) {
+  bool descend(const LossSum& batch) {
     if (batch.weight == 0) return true;
     const double norm = std::sqrt(sum_of_squares(gradients_[0])) / batch.weight;
     if (!std::isfinite(norm)) return false;
     const double scale = std::min(1.0, options_.clip / norm) / batch.weight;
-    const double rate = options_.learn_rate * rate_factor(options_.schedule, progress);
-    adam_.step(gradients_[0], scale, rate, weights_);
+    const double rate = options_.learn_rate * rate_factor(options_.schedule, progress_);
+    adam_.step(gradients_[0], scale, rate, restraint(), weights_);
     return true;
   }
 
@@ -109,12 +125,24 @@ class Trainer {
   Examples queue_;
   size_t next_;
   double ceiling_ = 0;
+  double progress_ = 0;
+  double time_used_ = 0;
+  Clock::time_point start_ = Clock::now();
   Floats weights_;
   std::vector<Floats> gradients_;
   Adam adam_;
   std::vector<std::unique_ptr<Objective>> objectives_;
   Team team_;
 };
+
+// Whether a whole cycle has just ended without bettering the loss at `kept`. The loss is at its
+// best while the rate is near zero, so only an epoch that ends there can tell.
+bool cycle_was_idle(Schedule schedule, double progress, double kept) {
+  constexpr double kNear = 0.05;
+  const double done = cycles_done(progress);
+  return schedule == Schedule::kCycles && done - std::floor(done) < kNear &&
+         cycles_done(kept) < std::floor(done) - 0.75;
+}
 
 }  // namespace
 
@@ -124,6 +152,7 @@ Trained train(const Problem& problem, const TrainingOptions& options, Floats wei
   const bool validating = !problem.validation.empty();
   Trained result;
   double best = std::numeric_limits<double>::infinity();
+  double kept_progress = 0;
   for (size_t epoch = 1; epoch <= options.epochs; ++epoch) {
     const double training_loss = trainer.run_epoch(epoch - 1);
     const double loss = validating ? trainer.loss_on(problem.validation) : training_loss;
@@ -131,13 +160,17 @@ Trained train(const Problem& problem, const TrainingOptions& options, Floats wei
     if (result.diverged) break;
     result.training_loss.push_back(training_loss);
     if (validating) result.validation_loss.push_back(loss);
-    if (loss < best || (!validating && epoch == options.epochs)) {
+    const bool last = epoch == options.epochs || trainer.out_of_time();
+    if (loss < best || (!validating && last)) {
       best = loss;
+      kept_progress = trainer.progress();
       result.weights = trainer.weights();
       result.kept_epoch = epoch;
     }
-    if (validating && epoch - result.kept_epoch >= options.patience) break;
     job.add_progress();
+    const bool stalled = epoch - result.kept_epoch >= options.patience ||
+                         cycle_was_idle(options.schedule, trainer.progress(), kept_progress);
+    if (last || (validating && stalled)) break;
   }
   job.add_progress(options.epochs - result.training_loss.size());
   return result;

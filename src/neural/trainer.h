@@ -3,6 +3,7 @@
 
 #include <cstddef>
 #include <functional>
+#include <limits>
 #include <memory>
 #include <vector>
 
@@ -42,6 +43,10 @@ struct TrainingOptions {
   double clip;  // The greatest norm of a batch's mean gradient.
   Schedule schedule;
   Adam::Options adam;
+  // Whether threads may share a batch. Not doing so is quicker where each has a run of its own.
+  bool shared_batches = true;
+  // A run that would take longer goes through its schedule by the clock.
+  double seconds = std::numeric_limits<double>::infinity();
 };
 
 struct Trained {

@@ -1,16 +1,3 @@
-for_each_kernel <- function(check) {
-  withr::defer(limit_vector_bytes(64L))
-  for (bytes in c(16L, 32L, 64L)) {
-    if (limit_vector_bytes(bytes) == bytes) check()
-  }
-}
-
-# Weights that follow no pattern, and that Python can make too.
-scrambled <- function(weights) {
-  before <- cumsum(lengths(weights)) - lengths(weights)
-  Map(function(x, before) replace(x, TRUE, 0.4 * sin((before + seq_along(x))^2)), weights, before)
-}
-
 # A fit to under 32 windows with gaps, and the loss and gradient of any weights on all of them.
 tiny_problem <- function(...) {
   withr::local_seed(1)
@@ -30,22 +17,8 @@ tiny_problem <- function(...) {
 }
 
 expect_gradients_match <- function(..., step = 0.01, tolerance = 0.002) {
-  problem <- tiny_problem(epochs = 1, ...)
-  weights <- scrambled(problem$weights)
-  gradient <- problem$evaluate(weights)$gradient
   # Adding a number to every score leaves a softmax as it was, so that bias has no gradient.
-  for (name in setdiff(names(weights), "attention.score.bias")) {
-    loss_at <- function(i, change) {
-      weights[[name]][i] <- weights[[name]][i] + change
-      problem$evaluate(weights)$loss
-    }
-    entries <- unique(round(seq(1, length(weights[[name]]), length.out = 12)))
-    slopes <- vapply(entries, function(i) (loss_at(i, step) - loss_at(i, -step)) / (2 * step), 0)
-    size <- max(abs(gradient[[name]]))
-    testthat::expect_gt(size, 0.01, label = name)
-    error <- max(abs(slopes - gradient[[name]][entries]))
-    testthat::expect_lt(error, tolerance * max(size, 1), label = name)
-  }
+  expect_true_gradients(tiny_problem(epochs = 1, ...), step, tolerance, "attention.score.bias")
 }
 
 test_that("every layer's gradient matches finite differences, in every kernel", {
