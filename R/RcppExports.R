@@ -85,6 +85,18 @@ mixed_gram <- function(x, weights) {
     .Call(`_foretide_mixed_gram`, x, weights)
 }
 
+mlp_train <- function(shape, inputs, targets, options, runtime) {
+    .Call(`_foretide_mlp_train`, shape, inputs, targets, options, runtime)
+}
+
+mlp_predict <- function(shape, inputs, weights, runtime) {
+    .Call(`_foretide_mlp_predict`, shape, inputs, weights, runtime)
+}
+
+mlp_gradient <- function(shape, inputs, targets, weights, seed) {
+    .Call(`_foretide_mlp_gradient`, shape, inputs, targets, weights, seed)
+}
+
 elo_ratings <- function(wins, n_models) {
     .Call(`_foretide_elo_ratings`, wins, n_models)
 }

@@ -6,6 +6,7 @@
 #                predicts it, is missing; and always in future rows. Classes are the integers 1 to
 #                n_classes(model)
 #   x            the design matrix, with an "(Intercept)" column unless the formula drops it
+#   variables    in place of `x`, for a model that can take "variables": a data frame of them
 #   complete     whether the row has all its regressors. A model that can take "missing" ones needs
 #                only its offsets, and finds NA in `x`, `categories` and `extras`
 #   categories   a data frame of the factors behind `x`
@@ -68,9 +69,14 @@ replay_blueprint <- function(model, history, rows = NULL) {
   extras <- new_data_frame(Map(evaluate, blueprint$extras, names(blueprint$extras)), n = n)
   offsets <- .subset(frame, attr(blueprint$terms, "offset"))
   needed <- if (spec_can(model$spec, "missing")) offsets else c(frame, extras)
+  regressors <- if (spec_can(model$spec, "variables")) {
+    list(variables = frame[setdiff(names(frame), names(offsets))])
+  } else {
+    list(x = design_matrix(blueprint$terms, frame))
+  }
   c(
+    regressors,
     list(
-      x = design_matrix(blueprint$terms, frame),
       complete = vec_detect_complete(new_data_frame(needed, n = n)),
       categories = frame[vapply(frame, is.factor, TRUE)], extras = extras
     ),

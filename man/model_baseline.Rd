@@ -60,6 +60,7 @@ Other models:
 \code{\link{model_gru}()},
 \code{\link{model_linear}()},
 \code{\link{model_mixed}()},
+\code{\link{model_mlp}()},
 \code{\link{model_theta}()}
 }
 \concept{models}

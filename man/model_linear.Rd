@@ -59,6 +59,7 @@ Other models:
 \code{\link{model_ets}()},
 \code{\link{model_gru}()},
 \code{\link{model_mixed}()},
+\code{\link{model_mlp}()},
 \code{\link{model_theta}()}
 }
 \concept{models}

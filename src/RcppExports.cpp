@@ -296,6 +296,47 @@ BEGIN_RCPP
     return rcpp_result_gen;
 END_RCPP
 }
+// mlp_train
+Rcpp::List mlp_train(const Rcpp::List& shape, const Rcpp::List& inputs, const Rcpp::List& targets, const Rcpp::List& options, const Rcpp::List& runtime);
+RcppExport SEXP _foretide_mlp_train(SEXP shapeSEXP, SEXP inputsSEXP, SEXP targetsSEXP, SEXP optionsSEXP, SEXP runtimeSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type shape(shapeSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type inputs(inputsSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type targets(targetsSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type options(optionsSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type runtime(runtimeSEXP);
+    rcpp_result_gen = Rcpp::wrap(mlp_train(shape, inputs, targets, options, runtime));
+    return rcpp_result_gen;
+END_RCPP
+}
+// mlp_predict
+Rcpp::NumericMatrix mlp_predict(const Rcpp::List& shape, const Rcpp::List& inputs, const Rcpp::List& weights, const Rcpp::List& runtime);
+RcppExport SEXP _foretide_mlp_predict(SEXP shapeSEXP, SEXP inputsSEXP, SEXP weightsSEXP, SEXP runtimeSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type shape(shapeSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type inputs(inputsSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type weights(weightsSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type runtime(runtimeSEXP);
+    rcpp_result_gen = Rcpp::wrap(mlp_predict(shape, inputs, weights, runtime));
+    return rcpp_result_gen;
+END_RCPP
+}
+// mlp_gradient
+Rcpp::List mlp_gradient(const Rcpp::List& shape, const Rcpp::List& inputs, const Rcpp::List& targets, const Rcpp::List& weights, int seed);
+RcppExport SEXP _foretide_mlp_gradient(SEXP shapeSEXP, SEXP inputsSEXP, SEXP targetsSEXP, SEXP weightsSEXP, SEXP seedSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type shape(shapeSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type inputs(inputsSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type targets(targetsSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type weights(weightsSEXP);
+    Rcpp::traits::input_parameter< int >::type seed(seedSEXP);
+    rcpp_result_gen = Rcpp::wrap(mlp_gradient(shape, inputs, targets, weights, seed));
+    return rcpp_result_gen;
+END_RCPP
+}
 // elo_ratings
 Rcpp::NumericMatrix elo_ratings(const Rcpp::NumericMatrix& wins, int n_models);
 RcppExport SEXP _foretide_elo_ratings(SEXP winsSEXP, SEXP n_modelsSEXP) {
@@ -353,6 +394,9 @@ static const R_CallMethodDef CallEntries[] = {
     {"_foretide_mixed_evaluate", (DL_FUNC) &_foretide_mixed_evaluate, 3},
     {"_foretide_mixed_predict", (DL_FUNC) &_foretide_mixed_predict, 5},
     {"_foretide_mixed_gram", (DL_FUNC) &_foretide_mixed_gram, 2},
+    {"_foretide_mlp_train", (DL_FUNC) &_foretide_mlp_train, 5},
+    {"_foretide_mlp_predict", (DL_FUNC) &_foretide_mlp_predict, 4},
+    {"_foretide_mlp_gradient", (DL_FUNC) &_foretide_mlp_gradient, 5},
     {"_foretide_elo_ratings", (DL_FUNC) &_foretide_elo_ratings, 2},
     {"_foretide_limit_vector_bytes", (DL_FUNC) &_foretide_limit_vector_bytes, 1},
     {"_foretide_mean_by_group", (DL_FUNC) &_foretide_mean_by_group, 4},

@@ -1,0 +1,171 @@
+#' Multilayer perceptrons for tables
+#'
+#' A bag of neural networks for regression or for [classes], trained in C++. Numbers, categories and
+#' missing values need no preparation. The design and defaults are those of RealMLP, and `members`
+#' turns each network into a TabM ensemble.
+#'
+#' @section The network:
+#' Each number is centred on its median, divided by its interquartile range, and bent smoothly into
+#' -3 to 3. A missing one takes the median and sets a flag. The network also learns three mixtures of
+#' waves of each number, which let it respond sharply. A category gets a flag for each level, or a
+#' learnt vector if it has more than eight. Every input then has a learnt scale, and every unit
+#' learns how far from linear to be. Interactions in the formula add nothing: the network finds its
+#' own.
+#'
+#' The learning rate rises and falls in four cycles, each twice as long as the last. Training stops
+#' early if a whole cycle does not improve the held-out loss, and the best weights are restored.
+#'
+#' Three defaults differ from RealMLP's. Layers have 128 units, not 256, and large tables get fewer
+#' epochs, both for speed: `hidden_units = c(256, 256, 256), epochs = 256` gives the published size.
+#' Labels are not smoothed, since that would bias the probabilities of a rare class.
+#'
+#' @section Bagging and intervals:
+#' The rows are dealt into `folds`. Each network holds one out and learns from the rest, and
+#' predictions are the mean over the networks. The errors on the held-out rows give prediction
+#' intervals of one width for all rows. For widths that vary, see [conformalize()].
+#'
+#' @section Series:
+#' With an index, one model learns from every series, on the features that [model_boost()]
+#' describes. The last fifth of each series is held out, in place of `folds`. It sets the number of
+#' epochs and calibrates the intervals, and then `networks` are trained on all the rows.
+#'
+#' @section What the verbs give:
+#' `tidy()` gives the `training` and `validation` loss of each `network` and `epoch`, and marks the
+#' epoch that was `kept`. The loss is the log loss, or the squared error of the standardised outcome.
+#' `autoplot()` draws it. `glance()` has `method`, `nobs`, `networks`, `parameters` (in each), and
+#' the held-out `sigma` or `log_loss`. `coef()` gives a list of weight matrices for each network.
+#'
+#' @section Limits:
+#' On a table, predictions stay within the range of the training outcomes. A network may take
+#' 2,000 MB for each thread. `weights` and classes are for tables only.
+#'
+#' Results depend on [set.seed()] and not on the number of threads, unless `time_limit` cuts training
+#' short. Arithmetic is in single precision and uses the processor's widest vectors, so another kind
+#' of processor trains a slightly different network from the same seed.
+#'
+#' @param formula A formula, such as `y ~ .`. See [formulas].
+#' @param hidden_units A vector of whole numbers: the units in each layer. Multiples of 16 run
+#'   fastest.
+#' @param epochs A whole number of passes over the rows. The default is 255 for up to 2,500 training
+#'   rows, and falls to 90 for 10,000, 15 for 100,000 and 3 for a million.
+#' @param batch_size A whole number of rows in each step of Adam. Multiples of 32 run fastest.
+#' @param learn_rate A positive number: the greatest rate. The default is 0.2 for a regression and
+#'   0.04 for classes. A layer's weights move at this rate over the root of its number of inputs.
+#' @param dropout A number from 0 to 0.9: the share of each layer's output to drop in training.
+#' @param weight_decay A number: the share of each weight that a step takes away, over its rate.
+#'   This and `dropout` fade out over the second half of training.
+#' @param activation A string: `"mish"`, the default for a regression, or `"selu"`, for classes.
+#' @param periodic A flag: give the network waves of each number?
+#' @param members A whole number of TabM members in each network. They share the layers' weights,
+#'   and each has its own scales, biases and output. Training takes `members` times as long.
+#' @param folds A whole number. With 1, no row is held out: every epoch runs, and there are no
+#'   intervals.
+#' @param networks A whole number of networks to average. The default is one for each fold, which is
+#'   also the most unless `folds` is 1; and 2 for series.
+#' @param time_limit A number of seconds for training, or `NULL`. If the epochs would take longer,
+#'   the same cycles are run over fewer of them.
+#' @inheritParams model_boost
+#' @return A specification, for [fit()][fit.foretide_spec].
+#' @references Holzmüller, Grinsztajn and Steinwart (2024), *Better by default: strong pre-tuned MLPs
+#'   and boosted trees on tabular data*; the defaults are from its library, pytabkit. Gorishniy,
+#'   Kotelnikov and Babenko (2025), *TabM*.
+#' @family models
+#' @examples
+#' set.seed(1)
+#' ozone <- fit(model_mlp(Ozone ~ ., epochs = 60), airquality)
+#' predict(ozone, head(airquality), type = "pred_int", level = 0.8)
+#'
+#' species <- fit(model_mlp(Species ~ ., hidden_units = c(32, 32), members = 4), iris)
+#' glance(species)
+#' predict(species, iris[c(1, 51, 101), ], type = "prob")
+#' @export
+model_mlp <- function(formula, hidden_units = c(128, 128, 128), epochs = NULL, batch_size = 256,
+                      learn_rate = NULL, dropout = 0.15, weight_decay = 0.02, activation = NULL,
+                      periodic = TRUE, members = 1, folds = 5, networks = NULL, time_limit = NULL,
+                      horizon = NULL, period = NULL) {
+  settings <- mget(setdiff(names(formals()), "formula"))
+  if (!is_integerish(hidden_units, finite = TRUE) || !length(hidden_units) %in% 1:32 ||
+    any(hidden_units < 1 | hidden_units > 8192)) {
+    fail_argument(hidden_units, "hidden_units", "1 to 32 whole numbers from 1 to 8,192")
+  }
+  check_count(epochs, max = 1e6, allow_null = TRUE)
+  check_count(batch_size)
+  check_positive_number(learn_rate)
+  check_between(dropout, "a number from 0 to 0.9", 0, 0.9)
+  check_between(weight_decay, "a number from 0 to 10", 0, 10)
+  if (!is.null(activation)) check_choice(activation, mlp_activations)
+  check_flag(periodic)
+  check_count(members, max = 256)
+  check_count(folds, max = 100)
+  check_count(networks, max = if (folds > 1) folds else 100, allow_null = TRUE)
+  check_positive_number(time_limit)
+  check_count(horizon, max = max_horizon, allow_null = TRUE)
+  check_count(period, max = max_horizon, allow_null = TRUE)
+  can <- c("tabular", "weights", "classes", "missing", "variables")
+  new_spec("mlp", "MLP", formula, settings, can)
+}
+
+#' @export
+specialise.foretide_mlp <- function(spec, has_index) {
+  class(spec) <- union(c("foretide_mlp", "foretide_mlp_table", "foretide_held_out"), class(spec))
+  spec
+}
+
+#' @export
+engine_fit.foretide_mlp_table_fit <- function(model, past) {
+  bag <- fit_mlp(past$variables, past$y, past$weights, n_classes(model), model$spec$settings)
+  c(list(learner = bag, nobs = bag$nobs), held_out_scores(bag$held_out, past))
+}
+
+#' @export
+engine_fitted.foretide_mlp_table_fit <- function(model, past) {
+  with_sigma(predict_mlp(model$engine$learner, past$variables)[, 1L], model)
+}
+
+#' @export
+engine_classify.foretide_mlp_table_fit <- function(model, future) {
+  predict_mlp(model$engine$learner, future$variables)
+}
+
+#' @export
+engine_glance.foretide_mlp_table_fit <- function(model) {
+  held_out_glance(model)
+}
+
+#' @export
+engine_glance.foretide_mlp_fit <- function(model) {
+  table <- NextMethod()
+  weights <- model$engine$learner$weights
+  own <- ifelse(table$.status == "ok", 1L, NA)
+  data_frame(
+    table[names(table) != ".status"],
+    networks = own * length(weights), parameters = own * sum(lengths(weights[1L][[1L]])),
+    .status = table$.status
+  )
+}
+
+#' @export
+engine_tidy.foretide_mlp_fit <- function(model, ...) {
+  check_no_dots(...)
+  model$engine$learner$losses %||% loss_history(list())
+}
+
+#' @export
+coef.foretide_mlp_fit <- function(object, ...) {
+  check_no_dots(...)
+  open_fit(object)$engine$learner$weights
+}
+
+#' @export
+summary.foretide_mlp_fit <- function(object, ...) {
+  summarise_training(open_fit(object))
+}
+
+#' @exportS3Method ggplot2::autoplot foretide_mlp_fit
+autoplot.foretide_mlp_fit <- function(object, type = "loss", ...) {
+  if (!identical(type, "loss")) {
+    return(NextMethod())
+  }
+  check_no_dots(...)
+  plot_losses(tidy(object))
+}
