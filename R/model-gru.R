@@ -73,9 +73,9 @@
 #' @param quantile_levels A numeric vector of probabilities, for the quantile loss.
 #' @param intervals A string: `"conformal"`, or `"quantile"` for the uncalibrated quantiles of a
 #'   network with that loss. Those do not widen past `horizon`.
-#' @param validation A number from 0 to 0.5: the share of each series to hold out, up to 365 steps
-#'   or 14 seasons, whichever is more, and less in a very large panel. With 0, training runs for
-#'   exactly `epochs`.
+#' @param validation A number from 0 to 0.5: the share of each series to hold out. Long series and
+#'   very large panels give no more than the intervals need: two years of daily data at most. With
+#'   0, training runs for exactly `epochs`.
 #' @param patience A whole number of epochs to wait for a better validation loss.
 #' @param schedule A string. `"cosine"` warms the rate up briefly and then lowers it to zero over
 #'   `epochs`. `"constant"` keeps it at `learn_rate`.

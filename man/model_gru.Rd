@@ -69,9 +69,9 @@ median and \code{quantile_levels}. Under the last two, \code{.pred} is built on 
 \item{intervals}{A string: \code{"conformal"}, or \code{"quantile"} for the uncalibrated quantiles of a
 network with that loss. Those do not widen past \code{horizon}.}
 
-\item{validation}{A number from 0 to 0.5: the share of each series to hold out, up to 365 steps
-or 14 seasons, whichever is more, and less in a very large panel. With 0, training runs for
-exactly \code{epochs}.}
+\item{validation}{A number from 0 to 0.5: the share of each series to hold out. Long series and
+very large panels give no more than the intervals need: two years of daily data at most. With
+0, training runs for exactly \code{epochs}.}
 
 \item{patience}{A whole number of epochs to wait for a better validation loss.}
 
