@@ -20,8 +20,9 @@ using std::size_t;
 // then in order. Threads take whole groups, so rounding is the same however many there are.
 constexpr size_t kGroups = 4;
 
-// An epoch whose loss is this many times the first batch's, or than 1, has diverged.
-constexpr double kDivergence = 100;
+// An epoch whose loss is this many times the first batch's, or than 1, has diverged. Cycles
+// throw the loss further than other schedules, and bring it back.
+constexpr double divergence(Schedule schedule) { return schedule == Schedule::kCycles ? 1e5 : 100; }
 
 constexpr double kNaN = std::numeric_limits<double>::quiet_NaN();
 
@@ -58,11 +59,13 @@ class Trainer {
       const size_t n = std::min(options_.batch_size, size - done);
       move_on((epoch + (done + n / 2.0) / size) / options_.epochs);
       const LossSum batch = evaluate(&queue_[next_ + done], n, true);
-      if (epoch == 0 && done == 0) ceiling_ = kDivergence * std::max(1.0, batch.mean());
+      if (epoch == 0 && done == 0)
+        ceiling_ = divergence(options_.schedule) * std::max(1.0, batch.mean());
       if (!descend(batch)) return kNaN;
       sum += batch;
     }
     next_ += size;
+    move_on((epoch + 1.0) / options_.epochs);
     return sum.mean() <= ceiling_ ? sum.mean() : kNaN;
   }
 
@@ -139,7 +142,7 @@ class Trainer {
 // best while the rate is near zero, so only an epoch that ends there can tell.
 bool cycle_was_idle(Schedule schedule, double progress, double kept) {
   constexpr double kNear = 0.05;
-  const double done = cycles_done(progress);
+  const double done = cycles_done(progress) + 1e-9;
   return schedule == Schedule::kCycles && done - std::floor(done) < kNear &&
          cycles_done(kept) < std::floor(done) - 0.75;
 }
