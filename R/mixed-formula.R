@@ -82,7 +82,8 @@ read_random <- function(call) {
 
 read_smooth <- function(x, ..., k = 10, bs = "cr", by = NULL, period = NULL) {
   if (...length() > 0L) {
-    fail("formula", "{.fn s} takes one variable, and {.arg k}, {.arg bs}, {.arg by} and {.arg period}.")
+    settings <- c("k", "bs", "by", "period")
+    fail("formula", "{.fn s} takes one variable, and the settings {.arg {settings}}.")
   }
   check_count(k, min = 3, max = 200)
   if (!is_string(bs, c("cr", "cc"))) {
@@ -92,9 +93,9 @@ read_smooth <- function(x, ..., k = 10, bs = "cr", by = NULL, period = NULL) {
     fail_argument(period, "period", "a positive number")
   }
   code <- named_code(list(substitute(x), substitute(by)))
+  label <- paste(c(sprintf("s(%s)", names(code)[[1L]]), names(code)[-1L]), collapse = ":")
   list(
-    kind = "smooth", label = paste(c(sprintf("s(%s)", names(code)[[1L]]), names(code)[-1L]), collapse = ":"),
-    code = code, x = names(code)[[1L]], by = names(code)[-1L], k = k,
+    kind = "smooth", label = label, code = code, x = names(code)[[1L]], by = names(code)[-1L], k = k,
     cyclic = bs == "cc" || !is.null(period), period = period
   )
 }

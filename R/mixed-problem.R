@@ -124,7 +124,7 @@ state_block <- function(state, rows) {
 within_limits <- function(result) {
   if (!is.null(result$excess)) {
     fail("too_large", c(
-      "The model needs {big_number(result$excess)} effects at once, which is too many for these rows.",
+      "The model needs {big_number(result$excess)} effects at once, which is too many.",
       i = "Drop or coarsen a crossed grouping with many levels. See Limits in {.code ?model_mixed}."
     ))
   }

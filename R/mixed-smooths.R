@@ -78,7 +78,8 @@ smooth_block <- function(term, extras) {
   values <- spline_values(term, term$heights, on_unit_scale(term, distinct))
   index <- match(x, distinct)
   if (term$varies) {
-    return(list(values = values[index, , drop = FALSE] * smooth_multiplier(term, extras), n_levels = 1L))
+    values <- values[index, , drop = FALSE] * smooth_multiplier(term, extras)
+    return(list(values = values, n_levels = 1L))
   }
   n_levels <- max(1L, length(term$categories$levels))
   list(values = values, index = index, level = smooth_levels(term, extras), n_levels = n_levels)

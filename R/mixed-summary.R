@@ -18,7 +18,7 @@
 #' * `summary()`: a list of the tibbles `coefficients`, `variance_components`, `smooths` and
 #'   `statistics`.
 #' * `components()`: a tibble with the key and index, `fixed`, a column for each other term, any
-#'   `offset`, and their sum, `.total`. All are on the model's scale, before any transform is undone.
+#'   `offset`, and their sum, `.total`. All are on the model's scale, with no transform undone.
 #'   For rows seen so far, states are conditional on all rows, and `remainder` is what is left.
 #' * `autoplot()`: a ggplot.
 #' @examples
@@ -112,8 +112,9 @@ smooth_curves <- function(model, n = 100L) {
 plot_smooths <- function(rows) {
   colour <- plot_colours[["model"]]
   rows$panel <- factor(rows$panel, unique(rows$panel))
-  ggplot2::ggplot(rows, ggplot2::aes(.data$x, .data$estimate, ymin = .data$low, ymax = .data$high)) +
-    ggplot2::geom_ribbon(fill = colour, alpha = 0.2) +
+  band <- ggplot2::aes(ymin = .data$low, ymax = .data$high)
+  ggplot2::ggplot(rows, ggplot2::aes(.data$x, .data$estimate)) +
+    ggplot2::geom_ribbon(band, fill = colour, alpha = 0.2) +
     ggplot2::geom_line(colour = colour) +
     ggplot2::labs(x = NULL, y = "Effect")
 }

@@ -79,7 +79,7 @@ whitening <- function(z) {
 random_design <- function(term, extras) {
   labels <- names(term$variables)
   if (length(labels) == 0L) {
-    return(matrix(1, dimnames = list(NULL, "(Intercept)"))[, attr(term$effects, "intercept"), drop = FALSE])
+    return(cbind("(Intercept)" = 1)[, attr(term$effects, "intercept"), drop = FALSE])
   }
   frame <- Map(conform_variable, extras[labels], term$variables, labels)
   design_matrix(term$effects, new_data_frame(frame, n = nrow(extras)))

@@ -22,7 +22,7 @@ tidy.foretide_mixed_fit <- function(x,
   check_no_dots(...)
   check_probabilities(conf.level, single = TRUE)
   if (effects == "smooths") {
-    fail("unsupported", "Degrees of freedom have no interval. {.fn autoplot} shows the curves' bands.")
+    fail("unsupported", "Smooths have no interval here. {.fn autoplot} draws their bands.")
   }
   table <- variance_table(open_fit(x), conf.level)
   as_tidy(table[names(table) != "share"])

@@ -46,8 +46,8 @@
 #' * The order of an AR term is at most 30, and `k` at most 200.
 #'
 #' @param formula A formula.
-#' @param method A string: `"REML"` or `"ML"`. Compare the likelihoods of models with different fixed
-#'   effects under `"ML"` only.
+#' @param method A string: `"REML"` or `"ML"`. Compare the likelihoods of models with different
+#'   fixed effects under `"ML"` only.
 #' @return A specification, for [fit()][fit.foretide_spec].
 #' @family models
 #' @examples
@@ -76,7 +76,8 @@ model_mixed <- function(formula, method = "REML") {
 specialise.foretide_mixed <- function(spec, has_index) {
   if (is.null(spec$bindings)) {
     markers <- list(s = identity, ar = identity, ar1 = identity)
-    environment(spec$formula) <- list2env(markers, parent = environment(spec$formula) %||% baseenv())
+    home <- environment(spec$formula) %||% baseenv()
+    environment(spec$formula) <- list2env(markers, parent = home)
   }
   spec
 }
@@ -136,7 +137,7 @@ mixed_verdict <- function(engine) {
 
 #' @export
 engine_forecast.foretide_mixed_fit <- function(model, past, future, probs) {
-  predict_mixed(model$engine, observed_rows(past), future)
+  predict_mixed(model$engine, observed_rows(past), future)[c("mean", "sd", "se")]
 }
 
 #' @export

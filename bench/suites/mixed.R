@@ -33,7 +33,8 @@ peer <- timed(glmmTMB::glmmTMB(
   with_terms("ar1(0 + date | line) + (1 | holiday) + (1 | day:line)"), peer_rows
 ))
 memory <- peak_memory(function(formula, rows) {
-  stats::nobs(fit(model_mixed(stats::as.formula(formula), "ML"), rows, index = "date", key = "line"))
+  spec <- model_mixed(stats::as.formula(formula), "ML")
+  stats::nobs(fit(spec, rows, index = "date", key = "line"))
 }, deparse1(formula), rides$past)$megabytes
 found <- utils::tail(tidy(ours$value, effects = "ran_pars")$estimate, 3L)
 detail <- sprintf(", sd %.3f, rho %.3f, noise %.3f, %.0f MB", found[1], found[2], found[3], memory)

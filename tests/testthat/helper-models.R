@@ -3,9 +3,10 @@
 #   regressors  it takes them
 #   aliases     it has a coefficient for each, so it drops and names the redundant ones
 #   per_series  each series is fitted alone
+#   pooled      fit_model() gives it a random effect for the key and an AR term on the index
 #   tolerance   for results that should differ only by rounding
 forecaster <- function(make, regressors = TRUE, aliases = regressors, per_series = FALSE,
-                       tolerance = 1e-5, package = NULL) {
+                       pooled = FALSE, tolerance = 1e-5, package = NULL) {
   mget(names(formals()))
 }
 
@@ -15,6 +16,7 @@ forecasters <- list(
   conformal = forecaster(function(formula) {
     conformalize(model_arima(formula, order = c(1, 0, 0)), horizon = 7)
   }),
+  mixed = forecaster(model_mixed, pooled = TRUE),
   gru = forecaster(
     function(formula) model_gru(formula, hidden_units = 8, epochs = 2),
     aliases = FALSE, tolerance = 1e-3
@@ -39,7 +41,17 @@ for_each_model <- function(description, test, having = character()) {
 fit_model <- function(model, data, formula = rides ~ temp, index = "date", key = "route", ...) {
   force(data)
   if (!model$regressors) formula[[3]] <- 1
+  if (model$pooled) formula[[3]] <- call("+", formula[[3]], pooling_terms(index, key))
   withr::with_seed(1, fit(model$make(formula), data, index = !!index, key = !!key, ...))
+}
+
+pooling_terms <- function(index, key) {
+  time <- as.name(index)
+  if (length(key) == 0) {
+    return(bquote(ar1(.(time))))
+  }
+  group <- Reduce(function(a, b) call(":", a, b), lapply(key, as.name))
+  bquote((1 | .(group)) + ar1(.(time) | .(group)))
 }
 
 # Daily rides with a weekly pattern, persistent noise and an effect of temperature.
