@@ -68,7 +68,9 @@ replay_blueprint <- function(model, history, rows = NULL) {
   }, blueprint$variables, names(blueprint$variables)))
   extras <- new_data_frame(Map(evaluate, blueprint$extras, names(blueprint$extras)), n = n)
   offsets <- .subset(frame, attr(blueprint$terms, "offset"))
-  needed <- if (spec_can(model$spec, "missing")) offsets else c(frame, extras)
+  # A missing key names a series like any other.
+  inputs <- c(frame, extras[!names(extras) %in% history$key])
+  needed <- if (spec_can(model$spec, "missing")) offsets else inputs
   regressors <- if (spec_can(model$spec, "variables")) {
     list(variables = frame[setdiff(names(frame), names(offsets))])
   } else {
