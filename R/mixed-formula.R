@@ -95,8 +95,8 @@ read_smooth <- function(x, ..., k = 10, bs = "cr", by = NULL, period = NULL) {
   code <- named_code(list(substitute(x), substitute(by)))
   label <- paste(c(sprintf("s(%s)", names(code)[[1L]]), names(code)[-1L]), collapse = ":")
   list(
-    kind = "smooth", label = label, code = code, x = names(code)[[1L]], by = names(code)[-1L], k = k,
-    cyclic = bs == "cc" || !is.null(period), period = period
+    kind = "smooth", label = label, code = code, x = names(code)[[1L]], by = names(code)[-1L],
+    k = k, cyclic = bs == "cc" || !is.null(period), period = period
   )
 }
 

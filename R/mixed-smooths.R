@@ -15,7 +15,7 @@ learn_smooth <- function(term, extras) {
   places <- seq(0, 1, length.out = min(term$k, length(distinct) + term$cyclic))
   term$knots <- if (term$cyclic) places else stats::quantile(on_unit_scale(term, distinct), places)
   term$heights <- wiggle_heights(term)
-  by <- if (length(term$by) > 0L) learn_categories(extras[[term$by]], term$by)
+  by <- if (length(term$by) > 0L) learn_categories(smooth_by(term, extras), term$by)
   term$categories <- by
   term$varies <- !is.null(by) && is.null(by$levels)
   shares <- tabulate(match(x, distinct)) / length(x)
@@ -36,6 +36,12 @@ smooth_variable <- function(term, extras) {
 
 conform_numeric <- function(x, label) {
   as_number(if (inherits(x, c("Date", "POSIXct"))) as.double(x) else x, label)
+}
+
+# Only a key can be missing here, and it then names a series.
+smooth_by <- function(term, extras) {
+  by <- extras[[term$by]]
+  if (anyNA(by) && !is.numeric(by)) as.character(by) %|% "<NA>" else by
 }
 
 smooth_multiplier <- function(term, extras) {
@@ -68,7 +74,7 @@ wiggle_heights <- function(term) {
 
 smooth_levels <- function(term, extras) {
   if (!is.null(term$categories$levels)) {
-    as.integer(conform_category(extras[[term$by]], term$categories, term$by))
+    as.integer(conform_category(smooth_by(term, extras), term$categories, term$by))
   }
 }
 

@@ -123,6 +123,7 @@ variance_parameters <- function(engine, covariances, variance) {
     rows(group_label(term), labels, c(sd, (covariance / tcrossprod(sd))[pairs]), sum(diag(prior)))
   })
   states <- Map(function(ar, size) {
+    if (length(ar) == 1L && isTRUE(engine$state$clock$rounds)) ar <- ar^engine$state$usual_gap
     labels <- c("sd", if (length(ar) == 1L) "rho" else paste0("ar", seq_along(ar)))
     labels <- paste0(labels, "__", engine$state$time)
     rows(group_label(engine$state), labels, c(sqrt(variance * size), ar), variance * size)

@@ -12,6 +12,7 @@
 #' * `ar1(date | g)` is a stationary AR(1) effect for each group, beside the residual noise. Its
 #'   correlation follows elapsed time, across gaps. `ar(date | g, p)` has order `p`, and
 #'   `ar1(date)` is one effect for all rows. The time need not be the index, nor the group the key.
+#'   `rho` is the correlation over one step or, if the times lie on no grid, over their median gap.
 #' * `ar1(0 + f | g)` runs over the levels of a factor, in their order, as in glmmTMB.
 #' * `s(x, k = 10)` is a natural cubic spline with `k` knots, whose smoothness is estimated. Beyond
 #'   the training range it continues as a straight line.

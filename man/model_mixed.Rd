@@ -9,8 +9,8 @@ model_mixed(formula, method = "REML")
 \arguments{
 \item{formula}{A formula.}
 
-\item{method}{A string: \code{"REML"} or \code{"ML"}. Compare the likelihoods of models with different fixed
-effects under \code{"ML"} only.}
+\item{method}{A string: \code{"REML"} or \code{"ML"}. Compare the likelihoods of models with different
+fixed effects under \code{"ML"} only.}
 }
 \value{
 A specification, for \link[=fit.foretide_spec]{fit()}.
@@ -29,6 +29,7 @@ lme4. With \code{||}, every column is independent, those of a factor too.
 \item \code{ar1(date | g)} is a stationary AR(1) effect for each group, beside the residual noise. Its
 correlation follows elapsed time, across gaps. \code{ar(date | g, p)} has order \code{p}, and
 \code{ar1(date)} is one effect for all rows. The time need not be the index, nor the group the key.
+\code{rho} is the correlation over one step or, if the times lie on no grid, over their median gap.
 \item \code{ar1(0 + f | g)} runs over the levels of a factor, in their order, as in glmmTMB.
 \item \code{s(x, k = 10)} is a natural cubic spline with \code{k} knots, whose smoothness is estimated. Beyond
 the training range it continues as a straight line.

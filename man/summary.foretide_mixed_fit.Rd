@@ -29,7 +29,7 @@
 \item \code{summary()}: a list of the tibbles \code{coefficients}, \code{variance_components}, \code{smooths} and
 \code{statistics}.
 \item \code{components()}: a tibble with the key and index, \code{fixed}, a column for each other term, any
-\code{offset}, and their sum, \code{.total}. All are on the model's scale, before any transform is undone.
+\code{offset}, and their sum, \code{.total}. All are on the model's scale, with no transform undone.
 For rows seen so far, states are conditional on all rows, and \code{remainder} is what is left.
 \item \code{autoplot()}: a ggplot.
 }

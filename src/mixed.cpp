@@ -104,7 +104,8 @@ Rcpp::List describe(const mixed::Problem& problem, const Vector& parameters) {
   double noise = 1.0;
   if (problem.state.present()) {
     const mixed::Dynamics dynamics(problem.state, &parameters[first.back()]);
-    noise = dynamics.noise();
+    // The search nears a noise of zero only to within its tolerance.
+    noise = dynamics.noise() < 1e-7 ? 0.0 : dynamics.noise();
     for (const mixed::Autoregression& process : dynamics.processes()) {
       coefficients.push_back(process.coefficients);
       variances.push_back(process.autocovariances[0]);

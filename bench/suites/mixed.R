@@ -1,6 +1,8 @@
 # model_mixed() beside glmmTMB, lme4 and mgcv on the ridership study, and at scale.
 
-rides <- lapply(cta_lines(), transform, line = factor(line), holiday = factor(holiday))
+rides <- cta_lines()
+holidays <- unique(rides$past$holiday)
+rides <- lapply(rides, transform, line = factor(line), holiday = factor(holiday, holidays))
 fixed <- rides_scaled ~ is_weekend + is_cubs_game + is_sox_game + tmax_scaled + prcp_scaled +
   snow_scaled
 with_terms <- function(terms) stats::as.formula(paste(deparse1(fixed), "+", terms))
@@ -67,7 +69,13 @@ peer <- timed(mgcv::bam(
   data = peer_rows, discrete = TRUE
 ))
 error <- our_rmse(ours$value)
-report("G1: additive model", ours$seconds, peer$seconds, sprintf("RMSE %.4f", error),
+# A year that the fit did not see has no effect, as in ours.
+peer_future <- transform(rides$future, year = "2017", modernization = red_line_modernization)
+peer_future$year <- factor(peer_future$year, levels(peer_rows$year))
+year_effect <- stats::predict(peer$value, peer_future, type = "terms")[, "s(year)"]
+unseen <- rides$future$year > 2017
+peer_error <- rmse(stats::predict(peer$value, peer_future) - year_effect * unseen)
+report("G1: additive model", ours$seconds, peer$seconds, sprintf("RMSE %.4f", c(error, peer_error)),
   c("RMSE <= 0.141" = error <= 0.141),
   speedup = 5, peer_name = "bam"
 )
