@@ -1,0 +1,179 @@
+# Holidays and events, from the user's arguments to the rows of a panel.
+
+max_holiday_names <- 100L
+
+# Returns NULL, a country code, or a data frame of `day` (since 1970), `holiday` and `observed`.
+as_holidays <- function(holidays) {
+  codes <- names(holiday_countries())
+  if (is.null(holidays) || is_string(holidays, codes)) {
+    return(holidays)
+  }
+  if (!is.data.frame(holidays) || !"date" %in% names(holidays)) {
+    expected <- paste("one of", toString(quote_text(codes)), "or a data frame with a `date` column")
+    fail_argument(holidays, "holidays", expected)
+  }
+  time <- stated_times(holidays[["date"]], "holidays$date")
+  if (is_bare_double(time)) fail_argument(holidays[["date"]], "holidays$date", "dates")
+  names <- stated_names(holidays, "holiday")
+  if (nlevels(names) > max_holiday_names) {
+    fail("too_many_levels", c(
+      "{.arg holidays} has {nlevels(names)} names; the limit is {max_holiday_names}.",
+      i = "Give a holiday the same name in every year, so that its effect can be learnt."
+    ))
+  }
+  vec_unique(data_frame(day = local_days(time), holiday = names, observed = FALSE))
+}
+
+stated_times <- function(x, label) {
+  rows <- which(is.na(x))
+  if (length(rows) > 0L) {
+    fail("argument", "{.field {label}} is missing in {name_rows(rows)}.", rows = rows)
+  }
+  as_time(x, label)
+}
+
+# A factor from the column `kind`, or else `name`. Rows without either share one name.
+stated_names <- function(table, kind) {
+  names <- as.character(table[[kind]] %||% table[["name"]] %||% rep(kind, nrow(table))) %|% kind
+  factor(names, sort(unique(names), method = "radix"))
+}
+
+# The holidays in and beside the years of `days`, in order. Of two on a day, the actual one is first.
+holiday_table <- function(holidays, calendar, days) {
+  if (calendar$unit == "number") {
+    fail("index_type", c(
+      "{.arg holidays} need an index of dates or date-times, and this one holds plain numbers.",
+      i = "Convert the index, or mark the holidays with a regressor."
+    ))
+  }
+  if (is.character(holidays)) {
+    years <- unique(year_of(days))
+    holidays <- country_holidays(holidays, intersect(holiday_years, c(years - 1L, years, years + 1L)))
+  }
+  vec_slice(holidays, order(holidays$day, holidays$observed))
+}
+
+has_long_steps <- function(calendar) {
+  calendar$unit == "month" || isTRUE(steps_in(calendar, "day") < 1)
+}
+
+# The first and last local day of the step that each stamp labels. A stamp starts its step, unless it
+# is a Friday or Saturday that labels weeks, or the end of a month.
+days_covered <- function(calendar, time) {
+  days <- local_days(time)
+  if (calendar$unit == "month") {
+    month <- position(time, "month") - (calendar$size - 1) * (date_parts(days)$mday >= 28L)
+    first <- as.double(month_start(month))
+    return(list(first = first, last = as.double(month_start(month + calendar$size)) - 1))
+  }
+  length <- ceiling(1 / steps_in(calendar, "day"))
+  first <- days - (length - 1) * (length %% 7 == 0 & local_weekday(time) >= 5)
+  list(first = first, last = first + length - 1)
+}
+
+#' The holiday nearest to each time stamp
+#'
+#' @param holidays A value from `as_holidays()`, not `NULL`.
+#' @param reach A number of days.
+#' @return A data frame of `holiday`, a factor whose levels depend on `holidays` alone; `offset`, the
+#'   days since it, or 0 if the step holds it; and whether it is an `observed` day in lieu. All are
+#'   `NA` where no holiday is within `reach` of the step.
+#' @noRd
+nearest_holidays <- function(holidays, calendar, time, reach = 2) {
+  by_unique(time, function(distinct) {
+    table <- holiday_table(holidays, calendar, if (calendar$unit != "number") local_days(distinct))
+    table <- vec_slice(table, !duplicated(table$day))
+    step <- days_covered(calendar, distinct)
+    before <- findInterval(step$last, table$day)
+    since <- pmax(0, step$first - c(-Inf, table$day)[before + 1L])
+    until <- c(table$day, Inf)[before + 1L] - step$last
+    offset <- replace(ifelse(since <= until, since, -until), pmin(since, until) > reach, NA)
+    found <- vec_slice(table, before + (offset < 0))
+    data_frame(holiday = found$holiday, offset = offset, observed = found$observed)
+  })
+}
+
+# A matrix with a column for each holiday: how often it falls in the step `shift` after each stamp's.
+holiday_counts <- function(holidays, calendar, time, shift = 0) {
+  table <- holiday_table(holidays, calendar, local_days(time))
+  step <- days_covered(calendar, time)
+  shift <- shift * (step$last - step$first + 1)
+  counts <- lapply(split(table$day[!table$observed], table$holiday[!table$observed]), function(days) {
+    findInterval(step$last + shift, days) - findInterval(step$first + shift - 1, days)
+  })
+  matrix(as.double(unlist(counts)), length(time), length(counts), dimnames = list(NULL, names(counts)))
+}
+
+event_types <- c("window", "step", "ignore")
+
+# Returns NULL, or a data frame of `event`, `type`, `start`, `end` and `keys`: any other columns.
+as_events <- function(events) {
+  if (is.null(events)) {
+    return(NULL)
+  }
+  if (!is.data.frame(events) || !"start" %in% names(events)) {
+    fail_argument(events, "events", "a data frame with a `start` column")
+  }
+  type <- as.character(events[["type"]] %||% rep("window", nrow(events)))
+  for (each in unique(type)) check_choice(each, event_types, arg = "events$type")
+  start <- end <- stated_times(events[["start"]], "events$start")
+  ends <- which(!is.na(events[["end"]]))
+  if (length(ends) > 0L) {
+    end <- with_failure(
+      vec_assign(end, ends, as_time(events[["end"]][ends], "events$end")),
+      "argument", "{.field events$start} and {.field events$end} must hold the same kind of time."
+    )
+  }
+  rows <- which(end < start)
+  if (length(rows) > 0L) {
+    fail("argument", "{.arg events} ends before it starts in {name_rows(rows)}.", rows = rows)
+  }
+  others <- .subset(events, setdiff(names(events), c("event", "name", "type", "start", "end")))
+  data_frame(
+    event = stated_names(events, "event"), type = type, start = start, end = end,
+    keys = new_data_frame(others, n = nrow(events))
+  )
+}
+
+# For the rows of `panel`: `effects`, a matrix of the share of each step that each named window or
+# step covers; and whether the row is `ignored`.
+event_columns <- function(events, history, panel) {
+  names <- unique(as.character(events$event[events$type != "ignore"]))
+  effects <- matrix(0, nrow(panel), length(names), dimnames = list(NULL, names))
+  ignored <- logical(nrow(panel))
+  spans <- if (!is.null(events)) event_spans(events, history$calendar, panel$time)
+  for (i in seq_len(NROW(events))) {
+    end <- if (events$type[[i]] == "step") Inf else spans$end[[i]]
+    inside <- pmax(0, pmin(spans$last, end) - pmax(spans$first, spans$start[[i]]) + 1)
+    share <- inside / (spans$last - spans$first + 1) * event_series(events, i, history$keys)[panel$series]
+    if (events$type[[i]] == "ignore") {
+      ignored <- ignored | share > 0
+    } else {
+      name <- as.character(events$event[[i]])
+      effects[, name] <- pmin(effects[, name] + share, 1)
+    }
+  }
+  list(effects = effects, ignored = ignored)
+}
+
+# Events and steps on one line of whole units, with both ends included. Dates cover whole days.
+event_spans <- function(events, calendar, time) {
+  if (is_bare_double(events$start) != (calendar$unit == "number")) {
+    fail("index_type", "{.field events$start} must hold the same kind of time as the index.")
+  }
+  by_day <- inherits(events$start, "Date") || calendar$unit %in% c("day", "month")
+  if (by_day) {
+    return(c(days_covered(calendar, time), lapply(events[c("start", "end")], local_days)))
+  }
+  place <- function(x) round(as.double(x) * if (calendar$unit == "number") 1e4 / calendar$size else 1)
+  list(first = place(time), last = place(time), start = place(events$start), end = place(events$end))
+}
+
+# Which series the event in row `i` applies to. A key that it leaves out, or NA, matches all.
+event_series <- function(events, i, keys) {
+  matches <- lapply(intersect(names(events$keys), names(keys)), function(name) {
+    wanted <- as.character(events$keys[[name]][[i]])
+    is.na(wanted) | as.character(keys[[name]]) %in% wanted
+  })
+  Reduce(`&`, matches, rep(TRUE, nrow(keys)))
+}
