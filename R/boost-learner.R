@@ -1,0 +1,87 @@
+# The bridge to lightgbm. A learner is a list of the model as `text`, its number of `trees`, each
+# column's share of the `gain`, the `seed`, and the `centre` and `spread` of the outcome.
+
+boost_objectives <- c(squared = "regression", absolute = "regression_l1", huber = "huber")
+
+# The number of trees where no rows can be spared to choose it.
+unvalidated_trees <- 100
+
+#' @export
+learner_fit.foretide_boost_fit <- function(model, training, validation) {
+  spread <- stats::sd(training$y) %|% 0
+  learner <- list(
+    seed = sample.int(1e9, 1L), centre = mean(training$y), spread = if (spread > 0) spread else 1
+  )
+  trees <- model$spec$settings$trees
+  if (length(validation$y) == 0L) {
+    return(grow_trees(model, learner, training, min(trees, unvalidated_trees)))
+  }
+  grow_trees(model, learner, training, trees, validation)
+}
+
+#' @export
+learner_refit.foretide_boost_fit <- function(model, learner, rows) {
+  learner <- grow_trees(model, learner, rows, learner$trees)
+  learner$gain <- split_gains(learner$text, colnames(rows$x))
+  learner
+}
+
+#' @export
+learner_predict.foretide_boost_fit <- function(model, learner, x) {
+  check_package("lightgbm", "for boosting")
+  if (nrow(x) == 0L) {
+    return(numeric())
+  }
+  booster <- lightgbm::lgb.load(model_str = learner$text)
+  threads <- list(num_threads = thread_count())
+  learner$centre + learner$spread * stats::predict(booster, unname(x), params = threads)
+}
+
+grow_trees <- function(model, learner, training, trees, validation = NULL) {
+  parameters <- boost_parameters(model, learner, length(training$y))
+  as_dataset <- function(rows, ...) {
+    # lightgbm keeps labels in single precision, and refuses some column names.
+    lightgbm::lgb.Dataset(
+      unname(rows$x), parameters, label = (rows$y - learner$centre) / learner$spread,
+      weight = rows$weights, categorical_feature = rows$categorical, ...
+    )
+  }
+  data <- as_dataset(training)
+  booster <- with_failure(kind = "boost", message = "lightgbm could not fit the model.", {
+    lightgbm::lgb.train(
+      parameters, data, trees, verbose = -1L, serializable = FALSE,
+      valids = if (is.null(validation)) list() else list(held_out = as_dataset(validation, data)),
+      early_stopping_rounds = if (!is.null(validation)) model$spec$settings$patience
+    )
+  })
+  learner$trees <- as.integer(max(if (is.null(validation)) trees else booster$best_iter, 1L))
+  # The settings that follow the trees include the number of threads.
+  learner$text <- sub("(?s)\nparameters:.*", "\n", booster$save_model_to_string(learner$trees), perl = TRUE)
+  learner
+}
+
+boost_parameters <- function(model, learner, n) {
+  settings <- model$spec$settings
+  loss <- settings$loss %||% if (has_index(model$history)) "huber" else "squared"
+  defaults <- list(
+    objective = boost_objectives[[loss]], alpha = 1, learning_rate = settings$learn_rate,
+    num_leaves = settings$leaves, min_data_in_leaf = settings$min_rows %||% min(max(n %/% 100, 2), 20),
+    min_data_in_bin = 1, feature_fraction = 0.8, bagging_fraction = 0.8,
+    bagging_freq = as.integer(n >= 50), lambda_l2 = 1, feature_pre_filter = FALSE,
+    seed = learner$seed, deterministic = TRUE, force_col_wise = TRUE, num_threads = thread_count(),
+    verbosity = -1L
+  )
+  utils::modifyList(defaults, as.list(settings$parameters))
+}
+
+# Read from the model's text, since lightgbm's own table of them takes longer than the fit.
+split_gains <- function(text, terms) {
+  lines <- strsplit(text, "\n", fixed = TRUE)[[1L]]
+  field <- function(name) {
+    values <- substring(lines[startsWith(lines, name)], nchar(name) + 1L)
+    as.double(unlist(strsplit(values, " ", fixed = TRUE)))
+  }
+  column <- factor(field("split_feature="), seq_along(terms) - 1L)
+  gain <- set_names(vapply(split(field("split_gain="), column), sum, 0), terms)
+  sort(gain / max(sum(gain), .Machine$double.xmin), decreasing = TRUE)
+}

@@ -1,0 +1,109 @@
+#' Gradient-boosted trees
+#'
+#' Boosting by the lightgbm package, which must be installed. Part of the data is held out to find
+#' the best number of trees, and that many are then grown on all of it.
+#'
+#' @section Tables:
+#' Without an index this is a regression on the formula's terms. Rows with missing regressors are
+#' used too. A random fifth of the rows is held out, and its errors give the prediction intervals,
+#' which have one width for all rows. For a guarantee, or widths that vary, see [conformalize()].
+#'
+#' @section Series:
+#' With an index, one model learns from every series, and builds its own features:
+#'
+#' * the horizon, the series, and the hour, weekday and time of year;
+#' * the latest values at the same point of the day, week or season, and their means;
+#' * how the level has lately moved, and what happened at the same time in the last two years;
+#' * the regressors, and any holidays with the days around them.
+#'
+#' Each horizon is forecast directly from what was known at its origin, so errors are not fed back.
+#' Each series is measured in units of its usual change. The trees only correct a seasonal average
+#' that is carried forward along any steady trend, so a rising series keeps rising.
+#'
+#' The last fifth of each series is held out, up to 365 steps or 14 seasons. The errors there, and on
+#' rows taken in by [advance()], give conformal intervals and the paths of
+#' [simulate()][simulate.foretide_fit].
+#'
+#' @section What the verbs give:
+#' [tidy()][tidy.foretide_fit] gives each `term`'s share of the gain from all splits, as `estimate`.
+#' `glance()` has `method`, `sigma` (of the held-out errors, one step ahead), `nobs` and `trees`.
+#'
+#' @section Limits:
+#' A panel is thinned to 300,000 training rows. A series that is constant, or has fewer than four
+#' pairs of values a season apart, falls back to a baseline. Series that were not in the fit can't be
+#' forecast. `weights` are for tables only.
+#'
+#' @param formula A formula, such as `rides ~ temp`. See [formulas].
+#' @param trees A whole number: the most trees to grow.
+#' @param learn_rate A number from 0 to 1: the share of each tree's correction that is kept.
+#' @param leaves A whole number: the most leaves in a tree.
+#' @param min_rows A whole number: the fewest rows in a leaf. The default grows with the data, from
+#'   2 to 20.
+#' @param patience A whole number of trees to wait for a better held-out loss.
+#' @param loss A string: `"squared"` learns the mean and `"absolute"` the median. `"huber"` is
+#'   squared for errors up to the outcome's spread, and resists larger ones. The default is the last
+#'   for series and the first for tables.
+#' @param horizon Series: a whole number, the most steps ahead to learn and calibrate. The default
+#'   learns up to a quarter of the history. Later steps are treated as this one, plus the trend.
+#' @param period Series: a whole number of steps in the season, or `NULL` to take it from the index.
+#' @param parameters A named list of further lightgbm parameters, which win over the defaults.
+#' @return A specification, for [fit()][fit.foretide_spec].
+#' @family models
+#' @examplesIf requireNamespace("lightgbm", quietly = TRUE)
+#' set.seed(1)
+#' model <- fit(model_boost(stations ~ mag + depth), quakes)
+#' predict(model, head(quakes), type = "pred_int")
+#'
+#' recent <- subset(chicago_rides, date >= "2015-08-01" & station %in% c("Austin", "Belmont"))
+#' model_boost(rides ~ 1, trees = 50) |>
+#'   fit(recent, index = date, key = station) |>
+#'   forecast(horizon = 7)
+#' @export
+model_boost <- function(formula, trees = 2000, learn_rate = 0.05, leaves = 31, min_rows = NULL,
+                        patience = 50, loss = NULL, horizon = NULL, period = NULL,
+                        parameters = list()) {
+  settings <- mget(setdiff(names(formals()), "formula"))
+  check_count(trees, max = 1e6)
+  check_between(learn_rate, "a number above 0, up to 1", .Machine$double.eps, 1)
+  check_count(leaves, min = 2, max = 131072)
+  check_count(min_rows, allow_null = TRUE)
+  check_count(patience)
+  if (!is.null(loss)) check_choice(loss, names(boost_objectives))
+  check_count(horizon, max = max_horizon, allow_null = TRUE)
+  check_count(period, max = max_horizon, allow_null = TRUE)
+  if (!is_bare_list(parameters) || !is_named2(parameters) || !all(vapply(parameters, is.atomic, TRUE))) {
+    fail_argument(parameters, "parameters", "a named list of lightgbm parameters")
+  }
+  if (length(parameters) == 0L) settings["parameters"] <- list(NULL)
+  new_spec("boost", "Boosting", formula, settings, c("tabular", "weights", "missing"))
+}
+
+#' @export
+specialise.foretide_boost <- function(spec, has_index) {
+  check_package("lightgbm", "for boosting")
+  if (has_index) {
+    spec$can <- character()
+    class(spec) <- union(c("foretide_boost", "foretide_pooled"), class(spec))
+    return(spec)
+  }
+  idle <- names(Filter(Negate(is.null), spec$settings[c("holidays", "horizon", "period")]))
+  if (length(idle) > 0L) {
+    fail("no_index", "{.arg {idle}} need{?s/} a time: give {.fn fit} an {.arg index}.")
+  }
+  class(spec) <- union(c("foretide_boost", "foretide_boost_table"), class(spec))
+  spec
+}
+
+#' @export
+engine_tidy.foretide_boost_fit <- function(model, ...) {
+  check_no_dots(...)
+  gain <- model$engine$learner$gain %||% set_names(numeric(), character())
+  data_frame(term = names(gain), estimate = unname(gain), std.error = NA_real_)
+}
+
+#' @export
+engine_glance.foretide_boost_fit <- function(model) {
+  table <- NextMethod()
+  trees <- ifelse(table$.status == "ok", model$engine$learner$trees %||% NA_integer_, NA_integer_)
+  data_frame(table[names(table) != ".status"], trees = trees, .status = table$.status)
+}
