@@ -1,0 +1,126 @@
+# The engine of an ensemble, and of model_auto() on series. It is a list of:
+#   members      see ensemble-members.R; only those with some weight
+#   anchors      the members as they were estimated, if advance() has changed them
+#   bands, weights  see ensemble-weights.R
+#   has_sd       the names of the members that give a standard deviation from any origin
+#   errors       for each series, the mean absolute error of each member and, last, of them all
+#   calibration  see calibration.R
+#   status, aliased, nobs
+
+#' @export
+engine_fit.foretide_ensemble_fit <- function(model, past) {
+  members <- lapply(member_specs(model), prepare_member, model$history)
+  engine <- backtest_members(members, model, past)
+  members <- lapply(members[colSums(engine$weights) > 0], fit_member)
+  status <- member_statuses(members, n_series(model))
+  engine$members <- without_histories(members)
+  engine$status <- ifelse(rowSums(status == "ok") > 0, "ok", status[, 1L])
+  engine$aliased <- aliased_in_all(members, n_series(model))
+  engine$nobs <- tabulate(past$series[!is.na(past$y)], n_series(model))
+  engine
+}
+
+# Fits the members without the last stretch of each series, and forecasts it from every origin. One
+# set of errors gives both the weights and the intervals.
+backtest_members <- function(members, model, past) {
+  n <- n_series(model)
+  asked <- model$spec$settings
+  settings <- calibration_settings(model, asked$horizon)
+  since <- training_ends(model, past, settings$steps)
+  members <- lapply(members, fit_member, since)
+  windows <- rolling_windows(past, settings$horizon, since)
+  rolled <- roll_members(members, model, windows, since)
+  learnt <- (asked$method %||% "weighted") == "weighted"
+  bands <- if (learnt) horizon_bands(settings$horizon, is.null(asked$horizon)) else Inf
+  totals <- error_totals(rolled, past, windows, bands, n)
+  # Further ahead than the calibration goes, a lag of the outcome would see past the origin.
+  if (learnt && is.null(asked$horizon) && !model$blueprint$outcome$name %in% model$blueprint$columns) {
+    distant <- distant_windows(past, settings$horizon, since)
+    totals <- totals + error_totals(roll_members(members, model, distant, since), past, distant, bands, n)
+  }
+  weights <- if (learnt) {
+    held_out <- (last_steps(past, n) - since) %|% 0
+    prune_weights(learn_weights(totals, bands, held_out), member_statuses(members, n) != "ok")
+  } else {
+    0 * totals[, -1L, drop = FALSE] + 1 / length(members)
+  }
+  has_sd <- names(Filter(function(prediction) !is.null(prediction$sd), rolled))
+  engine <- model$engine <- list(bands = bands, weights = weights, has_sd = has_sd, totals = totals)
+  combined <- combine_windows(rolled, model, past, windows)
+  engine$errors <- mean_errors(c(rolled, list(combined = combined)), past, windows, n)
+  combined <- less_offset(combined, past$offset[windows$target])
+  engine$calibration <- new_calibration(model, past, since, settings, function(...) combined)
+  engine$calibration$since <- engine$calibration$last
+  engine
+}
+
+mean_errors <- function(predictions, past, windows, n) {
+  totals <- error_totals(predictions, past, windows, Inf, n)
+  totals[, -1L, drop = FALSE] / replace(totals[, 1L], totals[, 1L] == 0, NA)
+}
+
+# A matrix of series by members.
+member_statuses <- function(members, n) {
+  do.call(cbind, lapply(members, function(member) rep_len(member$engine$status %||% "ok", n)))
+}
+
+# A term is reported as dropped only where every member that has it dropped it.
+aliased_in_all <- function(members, n) {
+  tables <- Filter(Negate(is.null), lapply(members, function(member) member$engine$aliased))
+  terms <- unique(unlist(lapply(tables, colnames)))
+  aliased <- matrix(TRUE, n, length(terms), dimnames = list(NULL, terms))
+  for (table in tables) {
+    own <- colnames(table)
+    aliased[, own] <- aliased[, own] & table[rep_len(seq_len(nrow(table)), n), ]
+  }
+  aliased
+}
+
+combine_windows <- function(predictions, model, past, windows) {
+  horizon <- past$step[windows$target] - past$step[windows$origin]
+  combine_members(predictions, model, past$series[windows$target], horizon)
+}
+
+# The members have added their own offsets, and the shared layers will add the ensemble's.
+less_offset <- function(prediction, offset) {
+  replace(prediction, "mean", list(prediction$mean - (offset %||% 0)))
+}
+
+#' @export
+engine_roll.foretide_ensemble_fit <- function(model, past, windows, since) {
+  rolled <- roll_members(members_of(model), model, windows, since)
+  less_offset(combine_windows(rolled, model, past, windows), past$offset[windows$target])
+}
+
+combined_forecast <- function(model, future) {
+  prediction <- combine_members(forecast_members(model, future), model, future$series, future$horizon)
+  less_offset(prediction, future$offset)
+}
+
+#' @export
+engine_forecast.foretide_ensemble_fit <- function(model, past, future, probs) {
+  calibrated_forecast(model$engine$calibration, combined_forecast(model, future), future, probs)
+}
+
+#' @export
+engine_simulate.foretide_ensemble_fit <- function(model, past, future, nsim) {
+  calibrated_paths(model$engine$calibration, combined_forecast(model, future), future, nsim)
+}
+
+#' @export
+engine_fitted.foretide_ensemble_fit <- function(model, past) {
+  model$engine$has_sd <- names(model$engine$members)
+  less_offset(combine_members(fitted_members(model), model, past$series, 1), past$offset)
+}
+
+#' @export
+engine_advance.foretide_ensemble_fit <- function(model, past, is_new) {
+  engine <- model$engine
+  engine$members <- without_histories(lapply(members_of(model), function(member) {
+    replace(member, "engine", list(engine_advance(member, past_panel(member), is_new)))
+  }))
+  anchors <- model$engine$members <- engine$anchors %||% model$engine$members
+  engine$calibration <- advance_calibration(engine$calibration, model, past)
+  engine$anchors <- if (!identical(anchors, engine$members)) anchors
+  engine
+}

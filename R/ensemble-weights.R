@@ -1,0 +1,122 @@
+# Weights from the errors of an inner backtest. See docs/combining.md. Losses and weights are
+# matrices with a column for each member and a row for each series in each band of horizons.
+
+# How sharply weights follow the losses, and how many independent errors make a series' own record
+# count as much as the panel's.
+weight_sharpness <- 6
+own_record_errors <- 10
+least_weight <- 0.02
+
+# The last horizon of each band.
+horizon_bands <- function(horizon, open_ended) {
+  unique(c(ceiling(horizon / 4), if (open_ended) c(horizon, 4 * horizon), Inf))
+}
+
+weight_rows <- function(bands, n, series, horizon) {
+  series + n * findInterval(horizon, bands, left.open = TRUE)
+}
+
+# Pairs more than `horizon` steps apart, from origins that far apart, as in rolling_windows().
+distant_windows <- function(past, horizon, since) {
+  rows <- which(!is.na(past$y) & past$step >= since[past$series])
+  series <- past$series[rows]
+  stretch <- data_frame(series = series, block = (past$step[rows] - since[series]) %/% horizon)
+  origins <- vec_unique_loc(stretch)
+  count <- cumsum(tabulate(series))[series[origins]] - origins
+  windows <- data_frame(origin = rep(rows[origins], count), target = rows[sequence(count, origins + 1L)])
+  vec_slice(windows, past$step[windows$target] - past$step[windows$origin] > horizon)
+}
+
+#' Add up the members' errors
+#'
+#' @param predictions A list from `roll_members()`.
+#' @param past,windows The panel, and the pairs that were forecast.
+#' @param bands A vector from `horizon_bands()`.
+#' @param n The number of series.
+#' @return A matrix of totals. Its first column counts the errors, and the others hold each member's
+#'   absolute errors. Only pairs that every member forecast are counted.
+#' @noRd
+error_totals <- function(predictions, past, windows, bands, n) {
+  truth <- (past$y + (past$offset %||% 0))[windows$target]
+  errors <- do.call(cbind, c(list(rep(1, length(truth))), lapply(predictions, function(p) abs(truth - p$mean))))
+  errors[!is.finite(rowSums(errors)), ] <- 0
+  horizon <- past$step[windows$target] - past$step[windows$origin]
+  rows <- weight_rows(bands, n, past$series[windows$target], horizon)
+  totals <- matrix(0, n * length(bands), ncol(errors), dimnames = list(NULL, colnames(errors)))
+  totals[unique(rows), ] <- rowsum(errors, rows, reorder = FALSE)
+  totals
+}
+
+# `steps` is the length of each series' held-out stretch.
+learn_weights <- function(totals, bands, steps) {
+  n <- length(steps)
+  weights <- totals[, -1L, drop = FALSE]
+  regret <- 0 * weights[seq_len(n), , drop = FALSE]
+  for (band in seq_along(bands)) {
+    rows <- n * (band - 1L) + seq_len(n)
+    evidence <- (totals[rows, 1L] > 0) * steps / (c(0, bands)[[band]] + 1)
+    # A band that the backtest did not reach keeps the weights of the one before.
+    if (any(evidence > 0)) regret <- shrunken_regret(totals[rows, -1L, drop = FALSE], evidence)
+    weights[rows, ] <- exp(-weight_sharpness * (regret - apply(regret, 1L, min)))
+  }
+  weights / rowSums(weights)
+}
+
+# The logarithm of each loss over the members' typical one. A series' is pulled towards the panel's,
+# and the panel's towards zero, which is equal weights.
+shrunken_regret <- function(losses, evidence) {
+  # The floor keeps one exact fit from outvoting every other series.
+  regret <- log(losses + 0.01 * rowMeans(losses) + .Machine$double.xmin)
+  regret <- regret - rowMeans(regret)
+  trust <- function(count) count / (count + own_record_errors)
+  panel <- colSums(regret * trust(evidence)) / sum(trust(evidence)) * trust(sum(evidence))
+  trust(evidence) * regret + outer(1 - trust(evidence), panel)
+}
+
+# Takes the weight from members that count for little, or that are `unfit` (series by members)
+# where another is not.
+prune_weights <- function(weights, unfit) {
+  unfit <- (unfit & rowSums(!unfit) > 0)[rep_len(seq_len(nrow(unfit)), nrow(weights)), , drop = FALSE]
+  weights <- (weights + .Machine$double.xmin) * !unfit
+  weights[weights < pmin(least_weight * rowSums(weights), apply(weights, 1L, max))] <- 0
+  weights / rowSums(weights)
+}
+
+# The members' `mean` and, from those that `engine$has_sd` marks, `sd`, for these rows.
+combine_members <- function(predictions, model, series, horizon) {
+  engine <- model$engine
+  rows <- weight_rows(engine$bands, n_series(model), series, horizon)
+  combine <- function(part, members) {
+    values <- lapply(predictions[members], `[[`, part)
+    if (identical(model$spec$settings$method, "median")) {
+      return(row_medians(do.call(cbind, values)))
+    }
+    weighted_rows(values, lapply(members, function(name) engine$weights[, name][rows]))
+  }
+  members <- names(predictions)
+  prediction <- list(mean = combine("mean", members))
+  with_sd <- intersect(members, engine$has_sd)
+  if (length(with_sd) > 0L) prediction$sd <- combine("sd", with_sd)
+  prediction
+}
+
+# A member without a value in some row leaves its weight to the others.
+weighted_rows <- function(values, weights) {
+  total <- share <- 0
+  for (i in seq_along(values)) {
+    value <- values[[i]]
+    weight <- weights[[i]]
+    unknown <- which(!is.finite(value))
+    value[unknown] <- weight[unknown] <- 0
+    total <- total + weight * value
+    share <- share + weight
+  }
+  total / replace(share, share == 0, NA)
+}
+
+row_medians <- function(values) {
+  count <- pmax(rowSums(!is.na(values)), 1)
+  sorted <- values[order(row(values), values)]
+  before <- (seq_len(nrow(values)) - 1) * ncol(values)
+  (sorted[before + (count + 1) %/% 2] + sorted[before + count %/% 2 + 1]) / 2
+}
