@@ -27,7 +27,7 @@ engine_fit.foretide_boost_table_fit <- function(model, past) {
   errors <- validation$y - learner_predict(model, learner, validation$x)
   list(
     learner = learner_refit(model, learner, rows), errors = sort(errors),
-    sigma = sqrt(mean(errors^2)) %|% Inf, nobs = n
+    sigma = sqrt(mean(errors^2)) %or% Inf, nobs = n
   )
 }
 

@@ -51,18 +51,21 @@ usual_horizon <- function(period) {
 #' @param past The whole panel, later rows included.
 #' @param since A numeric vector, as from `training_ends()`.
 #' @param settings A list from `calibration_settings()`.
+#' @param roll A function in the place of `engine_roll()`, for a caller that has the forecasts for
+#'   `rolling_windows(past, settings$horizon, since)` already.
 #' @noRd
-new_calibration <- function(model, past, since, settings = calibration_settings(model)) {
+new_calibration <- function(model, past, since, settings = calibration_settings(model),
+                            roll = engine_roll) {
   calibration <- list(
     settings = settings, errors = array(NA_real_, c(n_series(model), 1L, settings$horizon)),
     last = since, since = since, uses_sd = FALSE, growth = 0,
     unit = typical_changes(past, past$step <= since[past$series], n_series(model))
   )
-  with_growth(advance_calibration(calibration, model, past))
+  with_growth(advance_calibration(calibration, model, past, roll))
 }
 
 # Adds the errors that the new rows of `past` reveal. The engine is as it was for new_calibration().
-advance_calibration <- function(calibration, model, past) {
+advance_calibration <- function(calibration, model, past, roll = engine_roll) {
   calibration <- admit_series(calibration, past, n_series(model))
   before <- calibration$last
   calibration$last <- last_steps(past, n_series(model))
@@ -76,7 +79,7 @@ advance_calibration <- function(calibration, model, past) {
   if (nrow(windows) == 0L) {
     return(calibration)
   }
-  prediction <- engine_roll(model, past, windows, calibration$since)
+  prediction <- roll(model, past, windows, calibration$since)
   calibration$uses_sd <- !is.null(prediction$sd)
   series <- past$series[windows$target]
   step <- past$step[windows$target]

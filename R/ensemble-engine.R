@@ -39,7 +39,7 @@ backtest_members <- function(members, model, past) {
     totals <- totals + error_totals(roll_members(members, model, distant, since), past, distant, bands, n)
   }
   weights <- if (learnt) {
-    held_out <- (last_steps(past, n) - since) %|% 0
+    held_out <- (last_steps(past, n) - since) %or% 0
     prune_weights(learn_weights(totals, bands, held_out), member_statuses(members, n) != "ok")
   } else {
     0 * totals[, -1L, drop = FALSE] + 1 / length(members)

@@ -31,6 +31,11 @@ past_panel <- function(model) {
 
 # `later` is a history of the future rows, without their outcome.
 future_panel <- function(model, later) {
+  UseMethod("future_panel")
+}
+
+#' @export
+future_panel.default <- function(model, later) {
   n <- length(later$series)
   lagged <- "lag" %in% unlist(lapply(blueprint_code(model$blueprint), called_functions))
   context <- if (lagged) append_history(model$history, later) else later

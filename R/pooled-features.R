@@ -68,7 +68,13 @@ steady_slope <- function(memory, pairs) {
   slope <- function(later, earlier) (later$y - earlier$y) / (later$step - earlier$step)
   recent <- slope(means[[1L]], means[[2L]])
   older <- slope(means[[2L]], means[[3L]])
-  (pmax(pmin(recent, older), 0) + pmin(pmax(recent, older), 0)) %|% 0
+  (pmax(pmin(recent, older), 0) + pmin(pmax(recent, older), 0)) %or% 0
+}
+
+# As `%|%`, but for NaN too.
+`%or%` <- function(x, otherwise) {
+  unknown <- which(is.na(x))
+  replace(x, unknown, rep_len(otherwise, length(x))[unknown])
 }
 
 carried_forward <- function(means, pairs) {
@@ -80,12 +86,12 @@ carried_forward <- function(means, pairs) {
 base_forecast <- function(memory, pairs) {
   in_season <- memory$seasons[[length(memory$seasons)]]
   yearly <- identical(memory$year, memory$period)
-  recent <- carried_forward(in_season(pairs, count = if (yearly) 2 else 4), pairs) %|%
+  recent <- carried_forward(in_season(pairs, count = if (yearly) 2 else 4), pairs) %or%
     carried_forward(memory$level(pairs, count = 4), pairs)
   if (yearly || is.null(memory$year)) {
     return(recent)
   }
-  usual <- carried_forward(in_season(pairs, steps = memory$year), pairs) %|% recent
+  usual <- carried_forward(in_season(pairs, steps = memory$year), pairs) %or% recent
   usual + (recent - usual) * exp(-4 * (pairs$step - pairs$origin) / memory$year)
 }
 

@@ -103,8 +103,10 @@ model_boost(rides ~ 1, trees = 50) |>
 \seealso{
 Other models: 
 \code{\link{model_arima}()},
+\code{\link{model_auto}()},
 \code{\link{model_baseline}()},
 \code{\link{model_custom}()},
+\code{\link{model_ensemble}()},
 \code{\link{model_ets}()},
 \code{\link{model_gru}()},
 \code{\link{model_linear}()},
