@@ -41,13 +41,16 @@ member_specs.foretide_auto_series_fit <- function(model) {
   periods <- auto_periods(model)
   short <- min(periods)
   long <- max(periods)
-  members <- getOption("am", function(...) list(
+  members <- list(
     ets = model_ets(alone, period = short),
     theta = model_theta(alone, period = short),
     arima = model_arima(linear, period = if (short <= max_arima_period) short else 1),
+    naive = model_baseline(alone, period = short),
+    ets_long = if (long > short) model_ets(alone, period = long),
+    naive_long = if (long > short) model_baseline(alone, period = long),
     boost = if (settings$boost) model_boost(linear, horizon = settings$horizon, period = short),
     gru = if (settings$gru) model_gru(linear, period = short)
-  ))()
+  )
   lapply(Filter(Negate(is.null), members), function(member) {
     member$bindings <- spec$bindings
     specialise(member, TRUE)

@@ -96,6 +96,9 @@ calibrated_to <- function(spec, horizon) {
   if (inherits(spec, "foretide_conformal") && is.null(spec$conformal$horizon)) {
     spec$conformal$horizon <- horizon
   }
+  if (inherits(spec, c("foretide_ensemble", "foretide_auto"))) {
+    spec$settings$horizon <- spec$settings$horizon %||% horizon
+  }
   spec
 }
 

@@ -45,7 +45,7 @@ backtest_members <- function(members, model, past) {
     0 * totals[, -1L, drop = FALSE] + 1 / length(members)
   }
   has_sd <- names(Filter(function(prediction) !is.null(prediction$sd), rolled))
-  engine <- model$engine <- list(bands = bands, weights = weights, has_sd = has_sd, totals = totals)
+  engine <- model$engine <- list(bands = bands, weights = weights, has_sd = has_sd)
   combined <- combine_windows(rolled, model, past, windows)
   engine$errors <- mean_errors(c(rolled, list(combined = combined)), past, windows, n)
   combined <- less_offset(combined, past$offset[windows$target])

@@ -83,7 +83,7 @@ on_shared_scale <- function(prediction, member, model, offset) {
   }
   inverse <- transform_of(outcome)$inverse
   list(
-    mean = if (isTRUE(member$spec$by_median)) inverse(centre) else outcome_mean(prediction, outcome, offset),
+    mean = outcome_mean(prediction, outcome, offset),
     sd = if (!is.null(prediction$sd)) (inverse(centre + prediction$sd) - inverse(centre - prediction$sd)) / 2
   )
 }

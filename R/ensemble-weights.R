@@ -1,9 +1,10 @@
 # Weights from the errors of an inner backtest. See docs/combining.md. Losses and weights are
 # matrices with a column for each member and a row for each series in each band of horizons.
 
-# How sharply weights follow the losses, and how many independent errors make a series' own record
-# count as much as the panel's.
-weight_sharpness <- 6
+# Weights follow a bell curve of this width in the logarithm of the loss over the best one: small
+# differences are mostly luck, and large ones are not.
+regret_tolerance <- 0.2
+# The independent errors that make a series' own record count as much as the panel's.
 own_record_errors <- 10
 least_weight <- 0.02
 
@@ -57,7 +58,7 @@ learn_weights <- function(totals, bands, steps) {
     evidence <- (totals[rows, 1L] > 0) * steps / (c(0, bands)[[band]] + 1)
     # A band that the backtest did not reach keeps the weights of the one before.
     if (any(evidence > 0)) regret <- shrunken_regret(totals[rows, -1L, drop = FALSE], evidence)
-    weights[rows, ] <- exp(-weight_sharpness * (regret - apply(regret, 1L, min)))
+    weights[rows, ] <- exp(-((regret - apply(regret, 1L, min)) / regret_tolerance)^2)
   }
   weights / rowSums(weights)
 }

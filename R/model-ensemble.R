@@ -70,9 +70,13 @@ fit_input.foretide_ensemble <- function(spec, input, strict = FALSE) {
 #' @export
 print.foretide_ensemble <- function(x, ...) {
   NextMethod()
-  formulas <- vapply(x$members, function(member) deparse1(member$formula), "")
-  cli::cat_line("  ", names(x$members), ": ", vapply(x$members, `[[`, "", "title"), ", ", formulas)
+  cli::cat_line(describe_members(x$members))
   invisible(x)
+}
+
+describe_members <- function(specs) {
+  formulas <- vapply(specs, function(spec) deparse1(spec$formula), "")
+  sprintf("  %s: %s, %s", names(specs), vapply(specs, `[[`, "", "title"), formulas)
 }
 
 #' @export
@@ -135,7 +139,7 @@ coef.foretide_ensemble_fit <- function(object, ...) {
 #' @export
 print.foretide_ensemble_fit <- function(x, ...) {
   model <- open_fit(x)
-  cli::cat_line(c(describe_fit(model), "Inner backtest:"))
+  cli::cat_line(c(describe_fit(model), describe_members(model$spec$members), "Inner backtest:"))
   print_table(member_ranking(model), most = 20L)
   fallbacks <- sum(model$engine$status != "ok")
   if (fallbacks > 0L) cli::cat_line(fallbacks, " series fell back to a baseline: see glance().")

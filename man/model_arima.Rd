@@ -93,8 +93,11 @@ model_arima(log(passengers) ~ 1, order = c(0, 1, 1), seasonal = c(0, 1, 1)) |>
 }
 \seealso{
 Other models: 
+\code{\link{model_auto}()},
 \code{\link{model_baseline}()},
+\code{\link{model_boost}()},
 \code{\link{model_custom}()},
+\code{\link{model_ensemble}()},
 \code{\link{model_ets}()},
 \code{\link{model_gru}()},
 \code{\link{model_linear}()},

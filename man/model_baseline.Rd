@@ -55,7 +55,10 @@ model_baseline(rides ~ 1) |>
 \seealso{
 Other models: 
 \code{\link{model_arima}()},
+\code{\link{model_auto}()},
+\code{\link{model_boost}()},
 \code{\link{model_custom}()},
+\code{\link{model_ensemble}()},
 \code{\link{model_ets}()},
 \code{\link{model_gru}()},
 \code{\link{model_linear}()},

@@ -71,7 +71,10 @@ conformalize(holt_winters, horizon = 7) |>
 \seealso{
 Other models: 
 \code{\link{model_arima}()},
+\code{\link{model_auto}()},
 \code{\link{model_baseline}()},
+\code{\link{model_boost}()},
+\code{\link{model_ensemble}()},
 \code{\link{model_ets}()},
 \code{\link{model_gru}()},
 \code{\link{model_linear}()},

@@ -74,6 +74,8 @@ Other models:
 \code{\link{model_ets}()},
 \code{\link{model_gru}()},
 \code{\link{model_linear}()},
+\code{\link{model_mixed}()},
+\code{\link{model_mlp}()},
 \code{\link{model_theta}()}
 }
 \concept{models}

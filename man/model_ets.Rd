@@ -63,8 +63,11 @@ fit(model_ets(flow ~ 1, error = "additive", trend = "none"), Nile) |>
 \seealso{
 Other models: 
 \code{\link{model_arima}()},
+\code{\link{model_auto}()},
 \code{\link{model_baseline}()},
+\code{\link{model_boost}()},
 \code{\link{model_custom}()},
+\code{\link{model_ensemble}()},
 \code{\link{model_gru}()},
 \code{\link{model_linear}()},
 \code{\link{model_mixed}()},

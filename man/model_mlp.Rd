@@ -56,6 +56,11 @@ also the most unless \code{folds} is 1; and 2 for series.}
 
 \item{time_limit}{A number of seconds for training, or \code{NULL}. If the epochs would take longer,
 the same cycles are run over fewer of them.}
+
+\item{horizon}{Series: a whole number, the most steps ahead to learn and calibrate. The default
+learns up to a quarter of the history. Later steps are treated as this one, plus the trend.}
+
+\item{period}{Series: a whole number of steps in the season, or \code{NULL} to take it from the index.}
 }
 \value{
 A specification, for \link[=fit.foretide_spec]{fit()}.
@@ -131,8 +136,11 @@ Kotelnikov and Babenko (2025), \emph{TabM}.
 \seealso{
 Other models: 
 \code{\link{model_arima}()},
+\code{\link{model_auto}()},
 \code{\link{model_baseline}()},
+\code{\link{model_boost}()},
 \code{\link{model_custom}()},
+\code{\link{model_ensemble}()},
 \code{\link{model_ets}()},
 \code{\link{model_gru}()},
 \code{\link{model_linear}()},

@@ -12,11 +12,21 @@ forecaster <- function(make, regressors = TRUE, aliases = regressors, per_series
 
 forecasters <- list(
   arima = forecaster(model_arima, per_series = TRUE),
+  auto = forecaster(model_auto),
+  boost = forecaster(
+    function(formula) model_boost(formula, trees = 20, learn_rate = 0.2),
+    aliases = FALSE, package = "lightgbm"
+  ),
   baseline = forecaster(model_baseline, regressors = FALSE, per_series = TRUE),
   conformal = forecaster(function(formula) {
     conformalize(model_arima(formula, order = c(1, 0, 0)), horizon = 7)
   }),
   mixed = forecaster(model_mixed, pooled = TRUE),
+  ensemble = forecaster(function(formula) {
+    model_ensemble(list(model_arima(formula, order = c(1, 0, 0)), model_ets(update(formula, ~1))))
+  }),
+  ets = forecaster(model_ets, regressors = FALSE, per_series = TRUE),
+  theta = forecaster(model_theta, regressors = FALSE, per_series = TRUE),
   gru = forecaster(
     function(formula) model_gru(formula, hidden_units = 8, epochs = 2),
     aliases = FALSE, tolerance = 1e-3
