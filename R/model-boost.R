@@ -34,6 +34,8 @@
 #' forecast. `weights` are for tables only.
 #'
 #' @param formula A formula, such as `rides ~ temp`. See [formulas].
+#' @param holidays Series: a country code or a data frame of dates, as in [model_calendar()]; or
+#'   `NULL`.
 #' @param trees A whole number: the most trees to grow.
 #' @param learn_rate A number from 0 to 1: the share of each tree's correction that is kept.
 #' @param leaves A whole number: the most leaves in a tree.
@@ -59,10 +61,11 @@
 #'   fit(recent, index = date, key = station) |>
 #'   forecast(horizon = 7)
 #' @export
-model_boost <- function(formula, trees = 2000, learn_rate = 0.05, leaves = 31, min_rows = NULL,
+model_boost <- function(formula, holidays = NULL, trees = 2000, learn_rate = 0.05, leaves = 31, min_rows = NULL,
                         patience = 50, loss = NULL, horizon = NULL, period = NULL,
                         parameters = list()) {
   settings <- mget(setdiff(names(formals()), "formula"))
+  as_holidays(holidays)
   check_count(trees, max = 1e6)
   check_between(learn_rate, "a number above 0, up to 1", .Machine$double.eps, 1)
   check_count(leaves, min = 2, max = 131072)

@@ -48,7 +48,7 @@ trailing_means <- function(seen, period) {
 pooled_memory <- function(model, past) {
   engine <- model$engine
   seen <- data_frame(series = past$series, !!!series_rows(model, past)[c("step", "y")])
-  seen <- vec_slice(seen, !is.na(seen$y))
+  seen <- vec_slice(seen, !is.na(seen$y) & engine$status[seen$series] == "ok")
   seen$y <- (seen$y - engine$centre[seen$series]) / engine$unit[seen$series]
   periods <- engine$seasons$periods
   list(
@@ -154,7 +154,20 @@ known_features <- function(model, panel) {
   }
   cbind(
     panel$x[, colnames(panel$x) != "(Intercept)", drop = FALSE], do.call(cbind, unname(places)),
-    calendar_inputs(calendar, panel$time, cycles)
+    calendar_inputs(calendar, panel$time, cycles),
+    holiday_features(model$spec$settings$holidays, calendar, panel$time)
+  )
+}
+
+# `holiday` is a code for the nearest within three days, and 1 if there is none.
+holiday_features <- function(holidays, calendar, time) {
+  if (is.null(holidays)) {
+    return(NULL)
+  }
+  near <- nearest_holidays(as_holidays(holidays), calendar, time, reach = 3)
+  cbind(
+    holiday = (as.integer(near$holiday) + 1L) %or% 1L, holiday_today = near$offset %in% 0,
+    holiday_offset = near$offset %or% 0, holiday_in_lieu = near$observed %in% TRUE
   )
 }
 

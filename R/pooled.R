@@ -1,6 +1,6 @@
 # One forecaster for the whole panel, over any learner of tables (the family "pooled"). It forecasts
-# each horizon directly, from the features in pooled-features.R. It reads the settings `period` and
-# `horizon`, and the model supplies the three generics below. Its engine is a list of:
+# each horizon directly, from the features in pooled-features.R. It reads the settings `period`,
+# `horizon` and `holidays`, and the model supplies the three generics below. Its engine is a list of:
 #   seasons, cycles  see pooled_seasons() and calendar_cycles()
 #   centre, unit     for each series, what its outcome is measured from, and in
 #   horizon          the longest that was learnt
@@ -97,7 +97,8 @@ pooled_training_rows <- function(model, past) {
   target <- target[room >= 1]
   features <- pooled_features(memory, pairs, known_features(model, vec_slice(past, target)), engine)
   y <- (rows$y[target] - engine$centre[pairs$series]) / engine$unit[pairs$series] - features$base
-  list(x = features$x, y = without_noise(y), categorical = 1L, target = target)
+  codes <- c(1L, if (!is.null(model$spec$settings$holidays)) ncol(features$x) - 3L)
+  list(x = features$x, y = without_noise(y), categorical = codes, target = target)
 }
 
 # Forecasts the rows `target` of `panel` from the rows `origin` of `past`. Series that fell back to a

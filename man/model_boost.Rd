@@ -6,6 +6,7 @@
 \usage{
 model_boost(
   formula,
+  holidays = NULL,
   trees = 2000,
   learn_rate = 0.05,
   leaves = 31,
@@ -19,6 +20,9 @@ model_boost(
 }
 \arguments{
 \item{formula}{A formula, such as \code{rides ~ temp}. See \link{formulas}.}
+
+\item{holidays}{Series: a country code or a data frame of dates, as in \code{\link[=model_calendar]{model_calendar()}}; or
+\code{NULL}.}
 
 \item{trees}{A whole number: the most trees to grow.}
 
