@@ -69,6 +69,10 @@ linear_error_quantiles <- function(x, changes, noise, probs, runtime) {
     .Call(`_foretide_linear_error_quantiles`, x, changes, noise, probs, runtime)
 }
 
+logistic_likelihood <- function(rows, coefficients, runtime) {
+    .Call(`_foretide_logistic_likelihood`, rows, coefficients, runtime)
+}
+
 mixed_fit <- function(from, runtime) {
     .Call(`_foretide_mixed_fit`, from, runtime)
 }
@@ -97,6 +101,10 @@ mlp_gradient <- function(shape, inputs, targets, weights, seed) {
     .Call(`_foretide_mlp_gradient`, shape, inputs, targets, weights, seed)
 }
 
+neighbour_means <- function(engine, values, queries, skips, runtime) {
+    .Call(`_foretide_neighbour_means`, engine, values, queries, skips, runtime)
+}
+
 elo_ratings <- function(wins, n_models) {
     .Call(`_foretide_elo_ratings`, wins, n_models)
 }
@@ -107,5 +115,13 @@ limit_vector_bytes <- function(bytes) {
 
 mean_by_group <- function(values, group, n_groups, weights) {
     .Call(`_foretide_mean_by_group`, values, group, n_groups, weights)
+}
+
+sweep_by_group <- function(scores, classes, event, group, n_groups, weights, areas_only) {
+    .Call(`_foretide_sweep_by_group`, scores, classes, event, group, n_groups, weights, areas_only)
+}
+
+rising_blocks <- function(values, weights) {
+    .Call(`_foretide_rising_blocks`, values, weights)
 }
 

@@ -63,7 +63,7 @@ backtest <- function(specs, data, index = NULL, key = NULL, horizon, origins = 1
   runs <- Map(specs, names(specs), f = function(spec, name) {
     run_backtest(calibrated_to(spec, horizon), name, input, plan, probs, refit_every)
   })
-  report_runs(runs)
+  report_runs(runs, "origin")
   new_backtest(runs, input, plan, level)
 }
 
@@ -102,43 +102,25 @@ calibrated_to <- function(spec, horizon) {
   spec
 }
 
-# Takes one model through the origins. Returns its `predictions` for the plan's rows, its `log`, the
-# first `error` and `warnings` that it met, and the `regressors` whose true future values it read.
+# The result of run_trials(), with the `regressors` whose true future values the model read.
 run_backtest <- function(spec, name, input, plan, probs, refit_every) {
-  n <- length(plan$origins)
-  log <- list(estimated = logical(n), seconds = numeric(n), .status = rep("ok", n))
-  run <- list(warnings = list())
-  keep_warning <- function(warning) {
-    run$warnings[[class(warning)[[1L]]]] <<- run$warnings[[class(warning)[[1L]]]] %||% warning
-    tryInvokeRestart("muffleWarning")
-  }
-  predictions <- vector("list", n)
-  model <- NULL
-  for (i in cli::cli_progress_along(predictions, paste("Backtesting", name))) {
+  estimated <- logical(length(plan$origins))
+  regressors <- NULL
+  trial <- function(i, previous) {
     origin <- plan$origins[[i]]
-    estimate <- is.null(model) || (i - 1) %% refit_every == 0 || origin$has_new_series
-    start <- proc.time()[["elapsed"]]
-    result <- tryCatch(error = identity, withCallingHandlers(warning = keep_warning, {
-      forecast_origin(spec, if (!estimate) model, input, origin, probs)
-    }))
-    log$seconds[[i]] <- proc.time()[["elapsed"]] - start
-    log$estimated[[i]] <- estimate
-    if (inherits(result, "error")) {
-      run$error <- run$error %||% result
-      log$.status[[i]] <- cli::ansi_strip(conditionMessage(result))
-      columns <- rep_named(c(".pred", names(probs)), list(rep(NA_real_, length(origin$test))))
-      result <- list(predictions = new_data_frame(columns))
-    }
-    model <- result$model
-    predictions[[i]] <- result$predictions
-    run$regressors <- run$regressors %||% future_regressors(model)
+    estimated[[i]] <<- is.null(previous) || (i - 1) %% refit_every == 0 || origin$has_new_series
+    result <- forecast_origin(spec, if (!estimated[[i]]) previous$model, input, origin, probs)
+    regressors <<- regressors %||% future_regressors(result$model)
+    result
   }
-  c(run, list(predictions = list_unchop(predictions), log = new_data_frame(log)))
+  part <- function(name) lapply(plan$origins, `[[`, name)
+  run <- run_trials(paste("Backtesting", name), part("seed"), lengths(part("test")), trial)
+  run$log <- data_frame(estimated = estimated, run$log)
+  c(run, list(regressors = regressors))
 }
 
 # `model` stands at the origin before, or is NULL if it is to be estimated.
 forecast_origin <- function(spec, model, input, origin, probs) {
-  withr::local_seed(origin$seed)
   data <- input$data
   if (is.null(model)) {
     input$data <- vec_slice(data, origin$train())
@@ -151,47 +133,21 @@ forecast_origin <- function(spec, model, input, origin, probs) {
 }
 
 future_regressors <- function(model) {
-  if (!is.null(model)) {
-    history <- model$history
-    setdiff(model$blueprint$columns, c(history$index, history$key, model$blueprint$outcome$name))
-  }
-}
-
-report_runs <- function(runs) {
-  failures <- vapply(runs, function(run) sum(run$log$.status != "ok"), 0L)
-  n <- nrow(runs[[1L]]$log)
-  if (all(failures == n)) {
-    stop(runs[[1L]]$error)
-  }
-  for (name in names(runs)) {
-    for (warning in runs[[name]]$warnings) {
-      ours <- inherits(warning, "foretide_warning")
-      kind <- if (ours) sub("^foretide_warning_", "", class(warning)[[1L]]) else "backtest"
-      caution(kind, "{.val {name}} warned, at one origin or more.", parent = warning)
-    }
-  }
-  failed <- which(failures > 0L)
-  if (length(failed) > 0L) {
-    caution("failed", models = names(failed), parent = runs[[failed[[1L]]]]$error, c(
-      "{.val {names(failed)}} failed at {failures[failed]} of {n} origins.",
-      i = "Those forecasts are {.code NA}. See {.field .status} in {.fn glance}."
-    ))
-  }
+  history <- model$history
+  setdiff(model$blueprint$columns, c(history$index, history$key, model$blueprint$outcome$name))
 }
 
 new_backtest <- function(runs, input, plan, level) {
   rows <- plan$rows
-  stacked <- function(part) list_unchop(lapply(unname(runs), `[[`, part))
-  models <- function(each) factor(rep(names(runs), each = each), names(runs))
-  front <- list(.model = models(nrow(rows)), .origin = vec_rep(rows$.origin, length(runs)))
-  back <- c(list(.horizon = rep(rows$.horizon, length(runs))), stacked("predictions"))
+  front <- for_each_run(rows[".origin"], runs)
+  back <- c(list(.horizon = rep(rows$.horizon, length(runs))), stack_runs(runs, "predictions"))
   data <- input$data[!names(input$data) %in% c(names(front), names(back))]
   results <- as_tidy(c(front, vec_slice(data, rep(rows$row, length(runs))), back))
-  log <- list(.model = models(length(plan$labels)), .origin = vec_rep(plan$labels, length(runs)))
+  log <- for_each_run(data_frame(.origin = plan$labels), runs)
   structure(
     results,
     level = level, training = plan$training, observed = plan$history,
-    runs = as_tidy(c(log, stacked("log"))),
+    runs = as_tidy(c(log, stack_runs(runs, "log"))),
     regressors = unique(unlist(lapply(runs, `[[`, "regressors"))),
     class = c("foretide_backtest", class(results))
   )

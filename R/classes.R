@@ -42,6 +42,9 @@ class_levels <- function(y, name) {
   distinct <- if (is.factor(y)) levels(y) else if (is.logical(y)) c(FALSE, TRUE) else sort(unique(y))
   # read.csv() leaves an empty cell of text as "".
   levels <- setdiff(as.character(distinct), c("", NA))
+  if ("class" %in% levels) {
+    fail("column", "A class of {.field {name}} is called {.val class}, as {.field .pred_class} is. Rename it.")
+  }
   if (length(levels) > max_classes) {
     fail("too_many_levels", c(
       "{.field {name}} has {big_number(length(levels))} classes; the limit is {max_classes}.",
@@ -63,6 +66,10 @@ event_number <- function(event, levels, y) {
     fail_argument(event, "event", paste(quote_text(levels), collapse = " or "))
   }
   match(as.character(event), levels)
+}
+
+event_label <- function(outcome) {
+  if (!is.null(outcome$event)) outcome$levels[[outcome$event]]
 }
 
 # The number of each value's class among `levels`.

@@ -61,12 +61,19 @@ class_probabilities <- function(model, data) {
     list(if (nrow(rows) > 0L) engine_classify(model, rows) else matrix(0, 0L, n_classes(model)))
   })[[1L]]
   probabilities <- matrix(0 * given[, 1L], nrow(given), length(outcome$levels))
-  probabilities[, outcome$seen] <- given
-  probabilities
+  probabilities[, outcome$seen] <- correct_balance(model$decisions$balance, given)
+  apply_calibration(model$decisions$calibration, probabilities)
 }
 
 decide_classes <- function(model, probabilities) {
-  as_classes(max.col(probabilities, "first"), model$blueprint$outcome$levels)
+  outcome <- model$blueprint$outcome
+  threshold <- model$decisions$threshold$threshold
+  codes <- if (is.null(threshold)) {
+    max.col(probabilities, if (isTRUE(model$engine$draws_ties)) "random" else "first")
+  } else {
+    ifelse(probabilities[, outcome$event] >= threshold, outcome$event, 3L - outcome$event)
+  }
+  as_classes(codes, outcome$levels)
 }
 
 probability_columns <- function(probabilities, levels) {
@@ -87,7 +94,8 @@ augment.foretide_classifier <- function(x, new_data = NULL, ...) {
   check_no_dots(...)
   model <- open_fit(x)
   data <- as_table(new_data %||% model$history$data, "new_data")
-  add_columns(data, class_columns(model, data))
+  rows <- add_columns(data, class_columns(model, data))
+  structure(rows, event = event_label(model$blueprint$outcome))
 }
 
 #' @rdname predict.foretide_classifier
@@ -115,8 +123,20 @@ without_gaps_warning <- function(expr) {
   suppressWarnings(expr, classes = "foretide_warning_no_forecast")
 }
 
+#' @export
+glance.foretide_classifier <- function(x, ...) {
+  statistics <- NextMethod()
+  statistics$threshold <- x$decisions$threshold$threshold
+  statistics
+}
+
 describe_classes <- function(model) {
   outcome <- model$blueprint$outcome
-  event <- if (!is.null(outcome$event)) paste("; the event is", quote_text(outcome$levels[outcome$event]))
-  paste0("Classes ", enumerate(quote_text(outcome$levels)), event)
+  event <- sprintf("; the event is %s", quote_text(event_label(outcome)))
+  steps <- describe_decisions(model$decisions)
+  c(
+    paste0("Classes ", enumerate(quote_text(outcome$levels)), event),
+    if (length(steps) > 0L) paste("With", paste(steps, collapse = "; ")),
+    if (!is.null(model$conformal)) describe_conformal(model$conformal, "sets")
+  )
 }

@@ -9,6 +9,9 @@ is_plus <- function(options) {
 
 # `rows` are those that `model` was fitted to, with any grouping columns.
 conformalize_plus <- function(model, rows, options) {
+  if (n_classes(model) > 0L) {
+    fail_argument(options$method, "method", "\"split\" for classes")
+  }
   conformal <- table_settings(options, rows)
   is_least_squares <- inherits(model, "foretide_linear_fit") && is.null(model$engine$prior_scale)
   held_out <- if (options$method == "jackknife_plus" && is_least_squares) {

@@ -29,7 +29,7 @@ predict.foretide_conformal_table <- function(object, new_data, type = "numeric",
 }
 
 # The groups among `rows`: `loc`, their rows, and `scores`, which is NULL for one never calibrated.
-calibration_groups <- function(conformal, rows, p) {
+calibration_groups <- function(conformal, rows, p, consequence = "the bounds are infinite") {
   labels <- take_columns(rows, conformal$by, "new_data")
   groups <- vec_group_loc(labels)
   groups$scores <- conformal$scores[match_keys(groups$key, conformal$groups)]
@@ -38,7 +38,7 @@ calibration_groups <- function(conformal, rows, p) {
   short <- which(counts < needed)
   if (length(short) > 0L) {
     caution("few_calibration", needed = needed, c(
-      "This level needs {needed} calibration rows, so the bounds are infinite.",
+      "This level needs {needed} calibration rows, so {consequence}.",
       x = if (ncol(labels) == 0L) "There {?is/are} {counts}.",
       x = if (ncol(labels) > 0L) "There are fewer for {name_series(groups$key, short)}.",
       i = "Use a lower level or more rows."
@@ -51,14 +51,18 @@ side_of <- function(scores, side) {
   scores[["both"]] %||% scores[[side]] %||% numeric()
 }
 
+# For each row, the order statistic of its group's scores.
+group_margins <- function(groups, side, p) {
+  margins <- vapply(groups$scores, function(x) conformal_order_statistic(side_of(x, side), p), 0)
+  sizes <- lengths(groups$loc)
+  replace(numeric(sum(sizes)), unlist(groups$loc), rep(margins, sizes))
+}
+
 split_bounds <- function(model, conformal, rows, groups, p) {
   band <- model_band(model, rows, conformal)
   rows$.pred <- band$.pred
   size <- if (is.null(conformal$sizes)) 1 else expected_sizes(conformal$sizes, rows)
-  reach <- function(side) {
-    margins <- vapply(groups$scores, function(x) conformal_order_statistic(side_of(x, side), p), 0)
-    size * replace(numeric(nrow(rows)), unlist(groups$loc), rep(margins, lengths(groups$loc)))
-  }
+  reach <- function(side) size * group_margins(groups, side, p)
   above <- reach("upper")
   upper <- band$upper + above
   lower <- band$lower - if (conformal$symmetric) above else reach("lower")
@@ -76,13 +80,16 @@ print.foretide_conformal_table <- function(x, ...) {
   } else {
     cli::cat_line("<", class(model)[[1L]], " model>")
   }
-  conformal <- x$conformal
-  cli::cat_line(
-    "Conformal intervals (", conformal$method, ") from ",
+  cli::cat_line(describe_conformal(x$conformal, "intervals"))
+  invisible(x)
+}
+
+describe_conformal <- function(conformal, what) {
+  paste0(
+    "Conformal ", what, " (", conformal$method, ") from ",
     big_number(sum(vapply(conformal$scores, nrow, 0))), " errors",
     if (length(conformal$by) > 0L) paste0(", by ", enumerate(conformal$by))
   )
-  invisible(x)
 }
 
 #' @export

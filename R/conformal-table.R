@@ -28,9 +28,10 @@ fit_conformal_table <- function(spec, input, options, strict) {
 rows_to_hold_out <- function(model) {
   past <- past_panel(model)
   # Sorted first, so that the order of the user's rows does not change the draw.
-  rows <- order(past$y, rowSums(past$x), na.last = NA, method = "radix")
+  rows <- order(past$y, rowSums(past$x, na.rm = TRUE), na.last = NA, method = "radix")
   rows <- rows[sample.int(length(rows))]
-  firsts <- unlist(lapply(past$categories, function(level) rows[!duplicated(level[rows])]))
+  categories <- c(past$categories, if (n_classes(model) > 0L) list(past$y))
+  firsts <- unlist(lapply(categories, function(level) rows[!duplicated(level[rows])]))
   setdiff(rows, firsts)
 }
 
@@ -92,6 +93,9 @@ check_unseen <- function(model, rows) {
 }
 
 conformalize_split <- function(model, rows, options) {
+  if (inherits(model, "foretide_classifier")) {
+    return(conformalize_classes(model, rows, options))
+  }
   conformal <- table_settings(options, rows)
   band <- model_band(model, rows, conformal)
   truth <- model_truth(model, rows, options$outcome)

@@ -21,6 +21,12 @@
 #' With `by` the guarantee holds within each group, and with `symmetric = FALSE` for each tail.
 #' Bounds are infinite, with a warning, where there are too few rows: 95% needs 19.
 #'
+#' @section Classes:
+#' A foretide model of [classes] gains `predict(type = "set")`. A set holds each class whose
+#' probability is not unusually low for a true class, by the order statistic of `"split"`, and has the
+#' same guarantee. It may be empty, or hold every class. Coverage over all rows can hide a rare class
+#' that is nearly always left out: name the outcome in `by`, and the guarantee holds for each class.
+#'
 #' @section Series:
 #' The model forecasts from every origin in the calibration stretch, with its parameters fixed.
 #' Each error is divided by the size of the errors that its series had lately made at that point of

@@ -22,6 +22,7 @@ engine_forecast <- function(model, past, future, probs) {
 
 # For a class outcome this takes the place of every generic below but the last two. Returns a matrix
 # of probabilities, with the rows of `future` (one or more) and n_classes(model) columns.
+# Of equally likely classes the first is predicted, unless the engine has `draws_ties = TRUE`.
 engine_classify <- function(model, future) {
   UseMethod("engine_classify")
 }

@@ -54,3 +54,16 @@ with_levels_of <- function(blueprint, whole) {
 outcome_like <- function(spec, whole) {
   c(parse_outcome(spec$formula), whole$outcome[intersect(c("levels", "event"), names(whole$outcome))])
 }
+
+# An order that depends on the rows' values alone. A draw made in it does not change with the order
+# of the user's rows or columns, or with their units.
+order_by_value <- function(data) {
+  sortable <- Filter(function(x) is.atomic(x) && is.null(dim(x)), data)
+  do.call(order, c(unname(sortable[order(names(sortable), method = "radix")]), method = "radix"))
+}
+
+deal_rows <- function(data, strata, folds, group = NULL) {
+  sorted <- order_by_value(data)
+  fold <- deal_folds(strata[sorted], folds, if (!is.null(group)) vec_slice(group, sorted))
+  replace(fold, sorted, fold)
+}

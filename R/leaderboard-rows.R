@@ -5,7 +5,8 @@
 #' @return A plain data frame with the same attributes, and these columns added:
 #'   `.truth`; `.case`, which is shared by every model's prediction of one thing; `.task` and
 #'   `.repeat`, its series and origin; `.benchmark`, the prediction to measure skill from; `.scale`,
-#'   the size of a usual error; and `.seconds`.
+#'   the size of a usual error; and `.seconds`. Rows with no benchmark or scale have an attribute
+#'   `metrics`, of the scores to use by default.
 #' @noRd
 comparable_rows <- function(results, period) {
   UseMethod("comparable_rows")
@@ -13,7 +14,7 @@ comparable_rows <- function(results, period) {
 
 #' @export
 comparable_rows.default <- function(results, period) {
-  fail_argument(results, "results", "a backtest, or a named list of backtests")
+  fail_argument(results, "results", "a backtest or a cross-validation, or a named list of them")
 }
 
 #' @export
@@ -35,7 +36,31 @@ comparable_rows.foretide_backtest <- function(results, period) {
   naive <- seasonal_naive(history, period, series[first], time[first], rows$.repeat[first])
   rows$.benchmark <- naive$forecast[rows$.case]
   rows$.scale <- naive$scale[rows$.case]
-  runs <- attr(results, "runs")
+  with_seconds(rows)
+}
+
+#' @export
+comparable_rows.foretide_cv <- function(results, period) {
+  outcome <- attr(results, "outcome")
+  estimate <- if (is_class_outcome(outcome)) ".pred_class" else ".pred"
+  needed <- c(".model", ".repetition", ".fold", ".row", outcome$name, estimate)
+  columns <- take_columns(results, needed, "results")
+  rows <- structure(results, class = "data.frame")
+  if (is_class_outcome(outcome)) {
+    rows$.truth <- as_classes(outcome_codes(outcome, columns), outcome$levels)
+    rows$.pred <- rows$.pred_class
+    attr(rows, "metrics") <- list(score_log_loss, score_brier, score_roc_auc, score_accuracy)
+  } else {
+    rows$.truth <- as_number(columns[[outcome$name]], outcome$name)
+    attr(rows, "metrics") <- list(score_rmse, score_mae)
+  }
+  rows$.task <- rows$.repeat <- vec_group_id(columns[c(".repetition", ".fold")])
+  rows$.case <- vec_group_id(rows[c(".task", ".row")])
+  with_seconds(rows)
+}
+
+with_seconds <- function(rows) {
+  runs <- attr(rows, "runs")
   model <- vec_group_id(rows$.model)
   seconds <- tapply(runs$seconds, runs$.model, sum)[as.character(vec_unique(rows$.model))]
   rows$.seconds <- as.vector(seconds / tabulate(model))[model]

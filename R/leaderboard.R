@@ -1,4 +1,4 @@
-#' Rank models by a backtest
+#' Rank models by a backtest or a cross-validation
 #'
 #' Scores every model on the same rows: those with an outcome that all the models forecast. A model
 #' that forecast under half as many as another is listed last, without scores, and costs the others
@@ -13,7 +13,12 @@
 #' * `failed`: the share of rows that the model gave no forecast for.
 #' * `seconds`: the time that it took, shared evenly among its rows.
 #'
-#' With several data sets, each score is the mean of theirs.
+#' A cross-validation has no `mase` or `skill`. Its scores are `rmse` and `mae` or, for classes,
+#' `log_loss`, `brier`, `roc_auc` and `accuracy`, over the rows of all its folds. Its tasks are the
+#' folds, which share training rows and so are not quite independent.
+#'
+#' With several data sets, each score is the mean of those that have it. If some have classes and
+#' others numbers, the table is in order of `mean_rank`.
 #'
 #' @section Ranks:
 #' The models also play each other once in each *task*, on the first score. This is fair to series
@@ -28,7 +33,7 @@
 #' The interval and the test take tasks to be independent. Series that share their shocks, and
 #' origins whose forecasts overlap, are not, and differences then look surer than they are.
 #'
-#' @param results A [backtest()], or a named list of them with the same models, one for each data
+#' @param results A [backtest()] or [cross_validate()], or a named list of them with the same models, one for each data
 #'   set.
 #' @param metrics A yardstick metric set, a function such as [score_rmse()], a list of them, or
 #'   `NULL` for the defaults. The first orders the table.
@@ -70,8 +75,10 @@ leaderboard <- function(results, metrics = NULL, by = NULL, ..., across = NULL, 
   tasks <- lapply(unname(sets), task_losses, by, setdiff(across, ".model"), metrics[1L])
   ranks <- rank_models(vec_rbind(!!!tasks, .names_to = ".set"), by, times)
   ranks <- vec_slice(ranks[-seq_along(groups)], vec_match(scores[groups], ranks[groups]))
-  loss <- scores[[length(by) + 2L]]
-  best_first <- vec_order(data_frame(scores[by], loss = as_loss(loss, metrics[[1L]])))
+  leading <- lapply(sets, function(rows) (metrics %||% attr(rows, "metrics"))[[1L]])
+  comparable <- length(unique(leading)) == 1L
+  loss <- if (comparable) as_loss(scores[[length(by) + 2L]], leading[[1L]]) else ranks$mean_rank
+  best_first <- vec_order(data_frame(scores[by], loss = loss))
   board <- as_tidy(vec_slice(vec_cbind(scores, ranks), best_first))
   structure(
     board,
@@ -119,16 +126,19 @@ usual_tasks <- function(sets, by) {
 score_models <- function(rows, groups, metrics) {
   group <- vec_group_id(rows[groups])
   mean_of <- function(x) mean_where(x, group, rows$.shared)
-  error <- abs(rows$.truth - rows$.pred)
-  scaled <- replace(error / rows$.scale, is.na(rows$.benchmark), NA)
+  metrics <- metrics %||% attr(rows, "metrics")
+  delayedAssign("error", abs(rows$.truth - rows$.pred))
   accuracy <- if (is.null(metrics)) {
     list(mase = mean_of(error / rows$.scale), mae = mean_of(error), rmse = sqrt(mean_of(error^2)))
   } else {
     do.call(c, unname(lapply(metrics, apply_metric, rows, group)))
   }
+  if (!is.null(rows[[".benchmark"]])) {
+    scaled <- replace(error / rows$.scale, is.na(rows$.benchmark), NA)
+    accuracy$skill <- 1 - mean_of(scaled) / mean_of(abs(rows$.truth - rows$.benchmark) / rows$.scale)
+  }
   others <- list2(
-    skill = 1 - mean_of(scaled) / mean_of(abs(rows$.truth - rows$.benchmark) / rows$.scale),
-    !!!lapply(interval_losses, function(loss) {
+    !!!lapply(if (is.numeric(rows$.truth)) interval_losses, function(loss) {
       mean_of(loss(rows$.truth, rows$.pred_lower, rows$.pred_upper, attr(rows, "level")))
     }),
     failed = mean_where(is.na(rows$.pred), group, rows$.forecastable),
@@ -152,11 +162,20 @@ apply_metric <- function(metric, rows, group) {
   groups <- as_tidy(list(.group = located$key, .rows = new_list_of(located$loc, integer())))
   scored <- structure(scored, groups = groups, class = c("grouped_df", class(groups)))
   result <- with_failure(
-    inject(metric(scored, truth = !!sym(".truth"), estimate = !!sym(".pred"))),
+    inject(metric(scored, truth = !!sym(".truth"), !!!metric_arguments(metric, rows))),
     "metric", "Can't compute one of the {.arg metrics}."
   )
   values <- result$.estimate[match(seq_len(attr(group, "n")), result$.group)]
   set_names(list(values), sub("^score_", "", result$.metric[[1L]]))
+}
+
+metric_arguments <- function(metric, rows) {
+  outcome <- attr(rows, "outcome")
+  event <- if (!is.null(outcome$event)) list(event_level = c("first", "second")[[outcome$event]])
+  if (!inherits(metric, "prob_metric")) {
+    return(c(list(estimate = sym(".pred")), event))
+  }
+  c(syms(probability_names(outcome$levels)[outcome$event %||% TRUE]), event)
 }
 
 mean_over_sets <- function(tables, groups) {
@@ -165,9 +184,12 @@ mean_over_sets <- function(tables, groups) {
   }
   table <- vec_rbind(!!!unname(tables))
   group <- vec_group_id(table[groups])
-  totals <- lapply(table[setdiff(names(table), groups)], sum_by, group)
-  means <- lapply(totals, `/`, tabulate(group))
-  vec_cbind(vec_unique(table[groups]), !!!replace(means, "seconds", totals["seconds"]))
+  means <- lapply(set_names(setdiff(names(table), groups)), function(name) {
+    has_score <- rep(vapply(tables, has_name, TRUE, name), list_sizes(tables))
+    mean_by_group(table[[name]], group * has_score, attr(group, "n"), numeric()) %|% NA_real_
+  })
+  means$seconds <- sum_by(table$seconds, group)
+  vec_cbind(vec_unique(table[groups]), !!!means)
 }
 
 # A row for each model in each task, with the `by` columns, `.task` and `.loss`.
@@ -175,8 +197,9 @@ task_losses <- function(rows, by, across, metrics) {
   rows$.task <- vec_group_id(rows[across])
   groups <- c(by, ".task", ".model")
   group <- vec_group_id(rows[groups])
-  error <- abs(rows$.truth - rows$.pred)
+  metrics <- metrics %||% attr(rows, "metrics")
   loss <- if (is.null(metrics)) {
+    error <- abs(rows$.truth - rows$.pred)
     mean_where(error / rows$.scale, group, rows$.shared) %|% mean_where(error, group, rows$.shared)
   } else {
     as_loss(apply_metric(metrics[[1L]], rows, group)[[1L]], metrics[[1L]])

@@ -1,4 +1,4 @@
-#' Linear regression
+#' Linear and logistic regression
 #'
 #' Least squares on a table, with a choice of three kinds of prediction interval. [conformalize()]
 #' gives a fourth. With an `index` it is one regression over all the series, and the formula can use
@@ -17,8 +17,22 @@
 #' [glance()][tidy.foretide_fit] gives `method`, `r.squared`, `sigma`, `logLik`, `AIC`, `AICc`,
 #' `BIC`, `df` and `nobs`.
 #'
+#' @section Classes:
+#' Two [classes] give a logistic regression for the event, with the estimates of [glm()]. More give a
+#' multinomial one, whose coefficients are log odds against the first class. Weights count as
+#' numbers of rows, and `glance()` has `deviance` in place of `r.squared` and `sigma`.
+#'
+#' If the regressors separate the classes, wholly or in part, the likelihood has no maximum. The fit
+#' then warns, and gives each standardised slope a normal prior with a standard deviation of 2.5.
+#'
+#' @section Ridge penalty:
+#' The fit minimises the mean loss plus `penalty / 2` times the sum of the squared slopes of the
+#' standardised regressors. The loss is half the squared error, or minus the log-likelihood. Redundant
+#' regressors are kept, and there may be more of them than rows. Standard errors and intervals treat
+#' the penalty as a prior, and `df` is the effective number of parameters.
+#'
 #' @section Limits:
-#' The outcome must be numeric. All three intervals take the errors to be independent, which those
+#' A model of classes can have 2,000 coefficients. All three intervals take the errors to be independent, which those
 #' of a time series seldom are: use [model_arima()] or [conformalize()] there.
 #'
 #' @param formula A formula. See [formulas].
@@ -26,29 +40,41 @@
 #' @param times A whole number of bootstrap resamples.
 #' @param prior_scale A positive number, or `NULL` for the one with the greatest marginal
 #'   likelihood.
+#' @param penalty A positive number, or `NULL` for no ridge penalty.
 #' @return A specification, for [fit()][fit.foretide_spec].
 #' @family models
 #' @examples
 #' model <- fit(model_linear(mpg ~ wt + hp, interval = "bootstrap"), mtcars)
 #' tidy(model)
 #' predict(model, head(mtcars), type = "pred_int", level = 0.9)
+#'
+#' tidy(fit(model_linear(am ~ wt + hp, penalty = 0.01), mtcars))
 #' @export
-model_linear <- function(formula, interval = "normal", times = 2000, prior_scale = NULL) {
+model_linear <- function(formula, interval = "normal", times = 2000, prior_scale = NULL,
+                         penalty = NULL) {
   check_choice(interval, c("normal", "bootstrap", "bayes"))
   check_count(times, min = 100, max = 1e6)
   check_positive_number(prior_scale)
+  if (is_number(penalty) && penalty == 0) penalty <- NULL
+  check_positive_number(penalty)
+  if (!is.null(penalty) && interval != "normal") {
+    fail("argument", "{.arg penalty} does not apply to {.val {interval}} intervals.")
+  }
   settings <- list(
     interval = interval, times = if (interval == "bootstrap") times,
-    prior_scale = if (interval == "bayes") prior_scale
+    prior_scale = if (interval == "bayes") prior_scale, penalty = penalty
   )
-  new_spec("linear", "Linear", formula, settings, c("tabular", "weights", "new_series"))
+  new_spec("linear", "Linear", formula, settings, c("tabular", "weights", "new_series", "classes"))
 }
 
 #' @export
 engine_fit.foretide_linear_fit <- function(model, past) {
   rows <- regression_rows(past)
-  engine <- least_squares(rows)
   settings <- model$spec$settings
+  if (!is.null(settings$penalty)) {
+    return(ridge_regression(rows, settings$penalty))
+  }
+  engine <- least_squares(rows)
   if (is.infinite(engine$sigma)) {
     return(engine)
   }
@@ -59,12 +85,17 @@ engine_fit.foretide_linear_fit <- function(model, past) {
   )
 }
 
-# The rows that count, multiplied by the roots of their weights.
-regression_rows <- function(past) {
+counted_rows <- function(past) {
   used <- which(!is.na(past$y) & (past$weights %||% 1) > 0)
   if (length(used) == 0L) {
     fail("no_data", "No row has an outcome, all its regressors and a weight above zero.")
   }
+  used
+}
+
+# The rows that count, multiplied by the roots of their weights.
+regression_rows <- function(past) {
+  used <- counted_rows(past)
   rows <- list(used = used, x = vec_slice(past$x, used), y = past$y[used], root_weight = 1)
   if (!is.null(past$weights)) {
     rows$root_weight <- sqrt(past$weights[used] / mean(past$weights[used]))
@@ -90,9 +121,32 @@ least_squares <- function(rows) {
     sigma = if (n > solution$rank) sqrt(squares / (n - solution$rank)) else Inf,
     df_residual = max(n - solution$rank, 1L), nobs = n, squares = squares,
     r_squared = 1 - squares / sum(about_intercept(rows, rows$y)^2),
-    logLik = sum(log(rows$root_weight)) - n * (log(2 * pi * squares / n) + 1) / 2,
+    logLik = normal_likelihood(rows, squares), df = solution$rank,
     aliased = t(set_names(!seq_len(ncol(rows$x)) %in% kept, colnames(rows$x)))
   )
+}
+
+# Least squares with one more row for each slope's penalty.
+ridge_regression <- function(rows, penalty) {
+  n <- length(rows$y)
+  slopes <- colnames(rows$x) != "(Intercept)"
+  spread <- sqrt(colSums(about_intercept(rows, rows$x)^2))
+  varies <- spread > 1e-10 * sqrt(colSums(rows$x^2))
+  prior <- diag(sqrt(penalty) * spread * (slopes & varies), length(slopes))
+  engine <- least_squares(list(x = rbind(rows$x, prior), y = c(rows$y, 0 * spread), root_weight = 1))
+  prior <- prior[, engine$kept, drop = FALSE]
+  squares <- sum((rows$y - rows$x[, engine$kept, drop = FALSE] %*% engine$coefficients)^2)
+  df <- length(engine$kept) - sum((prior %*% engine$root)^2)
+  utils::modifyList(engine, list(
+    sigma = if (n > 1L) sqrt(squares / (n - df)) else Inf, df = df, df_residual = max(n - df, 1),
+    nobs = n, r_squared = 1 - squares / sum(about_intercept(rows, rows$y)^2),
+    logLik = normal_likelihood(rows, squares), prior_scale = 1 / sqrt(n * penalty)
+  ))
+}
+
+normal_likelihood <- function(rows, squares) {
+  n <- length(rows$y)
+  sum(log(rows$root_weight)) - n * (log(2 * pi * squares / n) + 1) / 2
 }
 
 # What is left of `values` once the intercept, if there is one, has had its share.
@@ -209,7 +263,7 @@ engine_glance.foretide_linear_fit <- function(model) {
   engine <- model$engine
   data_frame(
     method = model$spec$settings$interval, r.squared = engine$r_squared, sigma = engine$sigma,
-    information_criteria(engine$logLik, length(engine$kept) + 1L, engine$nobs),
+    information_criteria(engine$logLik, engine$df + 1L, engine$nobs),
     .status = if (is.finite(engine$sigma)) "ok" else "too short"
   )
 }

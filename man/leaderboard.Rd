@@ -2,7 +2,7 @@
 % Please edit documentation in R/leaderboard.R
 \name{leaderboard}
 \alias{leaderboard}
-\title{Rank models by a backtest}
+\title{Rank models by a backtest or a cross-validation}
 \usage{
 leaderboard(
   results,
@@ -15,7 +15,7 @@ leaderboard(
 )
 }
 \arguments{
-\item{results}{A \code{\link[=backtest]{backtest()}}, or a named list of them with the same models, one for each data
+\item{results}{A \code{\link[=backtest]{backtest()}} or \code{\link[=cross_validate]{cross_validate()}}, or a named list of them with the same models, one for each data
 set.}
 
 \item{metrics}{A yardstick metric set, a function such as \code{\link[=score_rmse]{score_rmse()}}, a list of them, or
@@ -54,7 +54,12 @@ errors are 30\% smaller. The benchmark need not be among the models.
 \item \code{seconds}: the time that it took, shared evenly among its rows.
 }
 
-With several data sets, each score is the mean of theirs.
+A cross-validation has no \code{mase} or \code{skill}. Its scores are \code{rmse} and \code{mae} or, for classes,
+\code{log_loss}, \code{brier}, \code{roc_auc} and \code{accuracy}, over the rows of all its folds. Its tasks are the
+folds, which share training rows and so are not quite independent.
+
+With several data sets, each score is the mean of those that have it. If some have classes and
+others numbers, the table is in order of \code{mean_rank}.
 }
 
 \section{Ranks}{

@@ -96,8 +96,10 @@ score_interval(ahead, rides, lower = .pred_q25, upper = .pred_q75, level = 0.5)
 }
 \seealso{
 Other scores: 
+\code{\link{score_accuracy}()},
 \code{\link{score_mase}()},
 \code{\link{score_pinball}()},
-\code{\link{score_rmse}()}
+\code{\link{score_rmse}()},
+\code{\link{score_roc_auc}()}
 }
 \concept{scores}

@@ -82,8 +82,10 @@ score_rmsse(future, rides, guess, training = past, index = date, key = station)
 }
 \seealso{
 Other scores: 
+\code{\link{score_accuracy}()},
 \code{\link{score_coverage}()},
 \code{\link{score_pinball}()},
-\code{\link{score_rmse}()}
+\code{\link{score_rmse}()},
+\code{\link{score_roc_auc}()}
 }
 \concept{scores}

@@ -79,8 +79,10 @@ score_crps(ahead, rides)
 }
 \seealso{
 Other scores: 
+\code{\link{score_accuracy}()},
 \code{\link{score_coverage}()},
 \code{\link{score_mase}()},
-\code{\link{score_rmse}()}
+\code{\link{score_rmse}()},
+\code{\link{score_roc_auc}()}
 }
 \concept{scores}

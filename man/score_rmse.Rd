@@ -145,8 +145,10 @@ rbind(
 }
 \seealso{
 Other scores: 
+\code{\link{score_accuracy}()},
 \code{\link{score_coverage}()},
 \code{\link{score_mase}()},
-\code{\link{score_pinball}()}
+\code{\link{score_pinball}()},
+\code{\link{score_roc_auc}()}
 }
 \concept{scores}

@@ -248,6 +248,18 @@ BEGIN_RCPP
     return rcpp_result_gen;
 END_RCPP
 }
+// logistic_likelihood
+Rcpp::List logistic_likelihood(const Rcpp::List& rows, const Rcpp::NumericMatrix& coefficients, const Rcpp::List& runtime);
+RcppExport SEXP _foretide_logistic_likelihood(SEXP rowsSEXP, SEXP coefficientsSEXP, SEXP runtimeSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type rows(rowsSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::NumericMatrix& >::type coefficients(coefficientsSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type runtime(runtimeSEXP);
+    rcpp_result_gen = Rcpp::wrap(logistic_likelihood(rows, coefficients, runtime));
+    return rcpp_result_gen;
+END_RCPP
+}
 // mixed_fit
 Rcpp::List mixed_fit(const Rcpp::List& from, const Rcpp::List& runtime);
 RcppExport SEXP _foretide_mixed_fit(SEXP fromSEXP, SEXP runtimeSEXP) {
@@ -337,6 +349,20 @@ BEGIN_RCPP
     return rcpp_result_gen;
 END_RCPP
 }
+// neighbour_means
+Rcpp::NumericMatrix neighbour_means(const Rcpp::List& engine, const Rcpp::NumericMatrix& values, const Rcpp::NumericMatrix& queries, const Rcpp::IntegerVector& skips, const Rcpp::List& runtime);
+RcppExport SEXP _foretide_neighbour_means(SEXP engineSEXP, SEXP valuesSEXP, SEXP queriesSEXP, SEXP skipsSEXP, SEXP runtimeSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type engine(engineSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::NumericMatrix& >::type values(valuesSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::NumericMatrix& >::type queries(queriesSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::IntegerVector& >::type skips(skipsSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type runtime(runtimeSEXP);
+    rcpp_result_gen = Rcpp::wrap(neighbour_means(engine, values, queries, skips, runtime));
+    return rcpp_result_gen;
+END_RCPP
+}
 // elo_ratings
 Rcpp::NumericMatrix elo_ratings(const Rcpp::NumericMatrix& wins, int n_models);
 RcppExport SEXP _foretide_elo_ratings(SEXP winsSEXP, SEXP n_modelsSEXP) {
@@ -371,6 +397,33 @@ BEGIN_RCPP
     return rcpp_result_gen;
 END_RCPP
 }
+// sweep_by_group
+Rcpp::List sweep_by_group(const Rcpp::NumericVector& scores, const Rcpp::IntegerVector& classes, int event, const Rcpp::IntegerVector& group, int n_groups, const Rcpp::NumericVector& weights, bool areas_only);
+RcppExport SEXP _foretide_sweep_by_group(SEXP scoresSEXP, SEXP classesSEXP, SEXP eventSEXP, SEXP groupSEXP, SEXP n_groupsSEXP, SEXP weightsSEXP, SEXP areas_onlySEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< const Rcpp::NumericVector& >::type scores(scoresSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::IntegerVector& >::type classes(classesSEXP);
+    Rcpp::traits::input_parameter< int >::type event(eventSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::IntegerVector& >::type group(groupSEXP);
+    Rcpp::traits::input_parameter< int >::type n_groups(n_groupsSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::NumericVector& >::type weights(weightsSEXP);
+    Rcpp::traits::input_parameter< bool >::type areas_only(areas_onlySEXP);
+    rcpp_result_gen = Rcpp::wrap(sweep_by_group(scores, classes, event, group, n_groups, weights, areas_only));
+    return rcpp_result_gen;
+END_RCPP
+}
+// rising_blocks
+std::vector<int> rising_blocks(const std::vector<double>& values, const std::vector<double>& weights);
+RcppExport SEXP _foretide_rising_blocks(SEXP valuesSEXP, SEXP weightsSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< const std::vector<double>& >::type values(valuesSEXP);
+    Rcpp::traits::input_parameter< const std::vector<double>& >::type weights(weightsSEXP);
+    rcpp_result_gen = Rcpp::wrap(rising_blocks(values, weights));
+    return rcpp_result_gen;
+END_RCPP
+}
 
 static const R_CallMethodDef CallEntries[] = {
     {"_foretide_arima_fit", (DL_FUNC) &_foretide_arima_fit, 4},
@@ -390,6 +443,7 @@ static const R_CallMethodDef CallEntries[] = {
     {"_foretide_gru_gradient", (DL_FUNC) &_foretide_gru_gradient, 5},
     {"_foretide_linear_resample", (DL_FUNC) &_foretide_linear_resample, 5},
     {"_foretide_linear_error_quantiles", (DL_FUNC) &_foretide_linear_error_quantiles, 5},
+    {"_foretide_logistic_likelihood", (DL_FUNC) &_foretide_logistic_likelihood, 3},
     {"_foretide_mixed_fit", (DL_FUNC) &_foretide_mixed_fit, 2},
     {"_foretide_mixed_evaluate", (DL_FUNC) &_foretide_mixed_evaluate, 3},
     {"_foretide_mixed_predict", (DL_FUNC) &_foretide_mixed_predict, 5},
@@ -397,9 +451,12 @@ static const R_CallMethodDef CallEntries[] = {
     {"_foretide_mlp_train", (DL_FUNC) &_foretide_mlp_train, 5},
     {"_foretide_mlp_predict", (DL_FUNC) &_foretide_mlp_predict, 4},
     {"_foretide_mlp_gradient", (DL_FUNC) &_foretide_mlp_gradient, 5},
+    {"_foretide_neighbour_means", (DL_FUNC) &_foretide_neighbour_means, 5},
     {"_foretide_elo_ratings", (DL_FUNC) &_foretide_elo_ratings, 2},
     {"_foretide_limit_vector_bytes", (DL_FUNC) &_foretide_limit_vector_bytes, 1},
     {"_foretide_mean_by_group", (DL_FUNC) &_foretide_mean_by_group, 4},
+    {"_foretide_sweep_by_group", (DL_FUNC) &_foretide_sweep_by_group, 7},
+    {"_foretide_rising_blocks", (DL_FUNC) &_foretide_rising_blocks, 2},
     {NULL, NULL, 0}
 };
 

@@ -1,5 +1,6 @@
 #include "bindings.h"
 #include "linear/bootstrap.h"
+#include "linear/logistic.h"
 
 using namespace foretide;
 
@@ -21,4 +22,33 @@ Rcpp::NumericMatrix linear_error_quantiles(const Rcpp::NumericMatrix& x,
   for (const double p : probs) require(p >= 0.0 && p < 1.0, "probability");
   return to_r(linear::error_quantiles(view(x), view(changes), view(noise), view(probs),
                                       as_runner(runtime)));
+}
+
+// `rows` has `x`, `classes`, `weights` and `offsets`. `coefficients` has a column for each logit.
+// [[Rcpp::export(rng = false)]]
+Rcpp::List logistic_likelihood(const Rcpp::List& rows, const Rcpp::NumericMatrix& coefficients,
+                               const Rcpp::List& runtime) {
+  const Rcpp::NumericMatrix x = rows["x"];
+  const Rcpp::IntegerVector classes = rows["classes"];
+  const Rcpp::NumericVector weights = rows["weights"];
+  const Rcpp::NumericVector offsets = rows["offsets"];
+  require(classes.size() == x.nrow() && weights.size() == x.nrow() && offsets.size() == x.nrow() &&
+              coefficients.nrow() == x.ncol(),
+          "shape of the rows");
+  const linear::ClassRows data{static_cast<std::size_t>(x.nrow()),
+                               static_cast<std::size_t>(x.ncol()),
+                               static_cast<std::size_t>(coefficients.ncol()),
+                               x.begin(),
+                               classes.begin(),
+                               weights.begin(),
+                               offsets.begin()};
+  const double* values = coefficients.begin();
+  linear::Likelihood result;
+  as_runner(runtime).for_each(1, [&](std::size_t, const Job& job) {
+    result = linear::logistic_likelihood(data, values, job);
+  });
+  const auto size = static_cast<int>(result.gradient.size());
+  return Rcpp::List::create(
+      Rcpp::Named("value") = result.value, Rcpp::Named("gradient") = result.gradient,
+      Rcpp::Named("information") = Rcpp::NumericMatrix(size, size, result.information.begin()));
 }

@@ -1,16 +1,53 @@
 #include <Rcpp/Lightest>
 
 #include "score/groups.h"
+#include "score/isotonic.h"
+#include "score/sweep.h"
+
+using namespace foretide;
+using Rcpp::Named;
+
+namespace {
 
 // `weights` is empty if there are none.
-// [[Rcpp::export(rng = false)]]
-std::vector<double> mean_by_group(const Rcpp::NumericVector& values, const Rcpp::IntegerVector& group,
-                                int n_groups, const Rcpp::NumericVector& weights) {
-  if (values.size() != group.size() || (weights.size() > 0 && weights.size() != group.size())) {
+score::Groups as_groups(R_xlen_t n_rows, const Rcpp::IntegerVector& group, int n_groups,
+                        const Rcpp::NumericVector& weights) {
+  if (group.size() != n_rows || (weights.size() > 0 && weights.size() != n_rows)) {
     Rcpp::stop("lengths of the values, groups and weights");
   }
-  const foretide::score::Groups groups{static_cast<std::size_t>(group.size()),
-                                       static_cast<std::size_t>(n_groups), group.begin(),
-                                       weights.size() > 0 ? weights.begin() : nullptr};
-  return foretide::score::means(groups, values.begin());
+  return {static_cast<std::size_t>(n_rows), static_cast<std::size_t>(n_groups), group.begin(),
+          weights.size() > 0 ? weights.begin() : nullptr};
+}
+
+}  // namespace
+
+// [[Rcpp::export(rng = false)]]
+std::vector<double> mean_by_group(const Rcpp::NumericVector& values,
+                                  const Rcpp::IntegerVector& group, int n_groups,
+                                  const Rcpp::NumericVector& weights) {
+  return score::means(as_groups(values.size(), group, n_groups, weights), values.begin());
+}
+
+// Gives the counts at every threshold or, with `areas_only`, just the areas under their curves.
+// [[Rcpp::export(rng = false)]]
+Rcpp::List sweep_by_group(const Rcpp::NumericVector& scores, const Rcpp::IntegerVector& classes,
+                          int event, const Rcpp::IntegerVector& group, int n_groups,
+                          const Rcpp::NumericVector& weights, bool areas_only) {
+  if (classes.size() != scores.size()) Rcpp::stop("lengths of the scores and classes");
+  const score::Ranking ranking{as_groups(scores.size(), group, n_groups, weights), scores.begin(),
+                               classes.begin(), event};
+  if (areas_only) {
+    const score::Areas areas = score::areas(ranking);
+    return Rcpp::List::create(Named("roc_auc") = areas.roc_auc,
+                              Named("average_precision") = areas.average_precision);
+  }
+  const score::Sweep sweep = score::sweep(ranking);
+  return Rcpp::List::create(Named("group") = sweep.group, Named("threshold") = sweep.threshold,
+                            Named("tp") = sweep.hits, Named("fp") = sweep.false_alarms);
+}
+
+// [[Rcpp::export(rng = false)]]
+std::vector<int> rising_blocks(const std::vector<double>& values,
+                               const std::vector<double>& weights) {
+  return score::rising_blocks(values, weights);
 }

@@ -1,0 +1,201 @@
+#' Nearest neighbours
+#'
+#' Predicts a row of a table from the training rows that are most like it: their mean or, for
+#' [classes], each class's share of them. The search is exact. Rows that tie for the last places
+#' share them, so the order of the rows does not matter.
+#'
+#' With \eqn{d} the differences between two rows' regressors:
+#'
+#' | `distance` | Formula |
+#' |---|---|
+#' | `"standardised"` | Euclidean, with each regressor over its standard deviation |
+#' | `"euclidean"` | \eqn{\sqrt{\sum d^2}} |
+#' | `"manhattan"` | \eqn{\sum abs(d)} |
+#' | `"chebyshev"` | \eqn{\max abs(d)} |
+#' | `"minkowski"` | \eqn{(\sum w \, abs(d)^p)^{1/p}}, with `power` \eqn{p} and `term_weights` \eqn{w} |
+#' | `"mahalanobis"` | \eqn{\sqrt{d' S^{-1} d}}, with \eqn{S} the regressors' covariance |
+#' | `"cosine"` | 1 less the cosine of the angle between the rows |
+#'
+#' Only `"standardised"` and `"mahalanobis"` are free of the regressors' units. A factor of three
+#' levels or more has a column of 0 and 1 for each. Case weights multiply the votes. Intervals are
+#' normal, with the spread of the errors on up to 2,000 training rows, each left out in turn.
+#' [glance()][tidy.foretide_fit] gives `method`, `neighbours`, that `sigma`, and `nobs`.
+#'
+#' @section Limits:
+#' It takes no `index`. Beyond ten or so independent regressors, each prediction reads most of the
+#' training rows. A class that no neighbour has gets a probability of zero: use [calibrate()] if the
+#' probabilities matter.
+#'
+#' @param formula A formula. See [formulas].
+#' @param neighbours A whole number of rows to consult.
+#' @param distance A string, one of those above.
+#' @param power A number of at least 1, for `"minkowski"`.
+#' @param term_weights For `"minkowski"`, a numeric vector named for columns of the design matrix.
+#'   Those that it leaves out have a weight of 1.
+#' @param vote A string: `"equal"`, or `"distance"` to divide each vote by its distance.
+#' @return A specification, for [fit()][fit.foretide_spec].
+#' @family models
+#' @examples
+#' model <- fit(model_knn(Species ~ ., neighbours = 7), iris[-c(1, 71, 150), ])
+#' predict(model, iris[c(1, 71, 150), ], type = "prob")
+#' @export
+model_knn <- function(formula, neighbours = 10, distance = "standardised", power = NULL,
+                      term_weights = NULL, vote = "equal") {
+  check_count(neighbours)
+  check_choice(distance, names(distance_powers))
+  check_choice(vote, c("equal", "distance"))
+  if (distance != "minkowski" && !is.null(c(power, term_weights))) {
+    fail("argument", "{.arg power} and {.arg term_weights} are for the {.val minkowski} distance.")
+  }
+  if (!is.null(power) && !(is_number(power) && power >= 1 && power <= 20)) {
+    fail_argument(power, "power", "a number from 1 to 20", "The limit of high powers is \"chebyshev\".")
+  }
+  if (!is.null(term_weights)) check_named_amounts(term_weights)
+  settings <- list(
+    neighbours = neighbours, distance = distance, power = power, term_weights = term_weights,
+    vote = vote
+  )
+  can <- c("tabular", "weights", "classes")
+  new_spec("knn", "Nearest neighbours", formula, settings, can)
+}
+
+check_named_amounts <- function(x, arg = caller_arg(x)) {
+  if (!is.numeric(x) || !is_named(x) || anyDuplicated(names(x)) || !all(is.finite(x) & x >= 0)) {
+    fail_argument(x, arg, "a named vector of numbers that are not negative")
+  }
+}
+
+# Every distance is a Minkowski distance between suitably moved points.
+distance_powers <- c(
+  standardised = 2, euclidean = 2, manhattan = 1, chebyshev = Inf, minkowski = 2, mahalanobis = 2,
+  cosine = 2
+)
+
+#' @export
+specialise.foretide_knn <- function(spec, has_index) {
+  if (has_index) {
+    fail("unsupported", "{.fn model_knn} is for tables, and takes no {.arg index}.")
+  }
+  spec
+}
+
+#' @export
+engine_fit.foretide_knn_fit <- function(model, past) {
+  settings <- model$spec$settings
+  past <- vec_slice(past, counted_rows(past))
+  x <- neighbour_columns(past)
+  if (ncol(x) == 0L) {
+    fail("formula", "Nearest neighbours need a regressor to measure distance by.")
+  }
+  if (n_classes(model) > 0L && !is.null(past$offset)) {
+    fail("formula", "Nearest neighbours take no offset for classes.")
+  }
+  engine <- list(
+    space = neighbour_space(x, settings), y = past$y, weights = past$weights %||% rep(1, nrow(x)),
+    power = settings$power %||% distance_powers[[settings$distance]],
+    k = min(settings$neighbours, nrow(x)),
+    # The cosine distance is half the squared distance between points on the sphere.
+    falloff = if (settings$vote == "equal") 0 else if (settings$distance == "cosine") 2 else 1
+  )
+  engine$points <- place_points(engine$space, x)
+  if (n_classes(model) == 0L) engine$sigma <- left_out_spread(engine)
+  engine
+}
+
+# Treatment contrasts would leave a factor's first level nearer to the rest than they are to each
+# other, so it gets a column too.
+neighbour_columns <- function(panel) {
+  x <- panel$x[, colnames(panel$x) != "(Intercept)", drop = FALSE]
+  for (name in names(panel$categories)) {
+    columns <- paste0(name, levels(panel$categories[[name]]))
+    if (length(columns) > 2L && identical(setdiff(columns, colnames(x)), columns[[1L]])) {
+      x <- cbind(x, matrix(1 - rowSums(x[, columns[-1L], drop = FALSE]), dimnames = list(NULL, columns[[1L]])))
+    }
+  }
+  x
+}
+
+neighbour_space <- function(x, settings) {
+  space <- list(scales = rep(1, ncol(x)), on_sphere = settings$distance == "cosine")
+  if (settings$distance %in% c("standardised", "mahalanobis")) {
+    spread <- apply(x, 2L, stats::sd) %|% 0
+    space$scales <- ifelse(spread > 0, 1 / spread, 0)
+  }
+  if (settings$distance == "mahalanobis" && any(space$scales > 0)) {
+    parts <- eigen(stats::cov(x) * tcrossprod(space$scales), symmetric = TRUE)
+    kept <- parts$values > 1e-10 * parts$values[[1L]]
+    space$rotation <- t(t(parts$vectors[, kept, drop = FALSE]) / sqrt(parts$values[kept]))
+  }
+  weights <- settings$term_weights
+  for (name in names(weights)) check_choice(name, colnames(x), arg = "names(term_weights)")
+  space$scales[match(names(weights), colnames(x))] <- weights^(1 / (settings$power %||% 2))
+  space
+}
+
+place_points <- function(space, x) {
+  x <- unname(x) * rep(unname(space$scales), each = nrow(x))
+  if (!is.null(space$rotation)) x <- x %*% space$rotation
+  if (!space$on_sphere) {
+    return(x)
+  }
+  # A row of zeros has no direction: an axis of its own puts it at right angles to all others.
+  size <- sqrt(rowSums(x^2))
+  cbind(x / ifelse(size > 0, size, 1), size == 0)
+}
+
+consult_neighbours <- function(engine, values, queries, skips = integer(nrow(queries))) {
+  neighbour_means(engine, values, queries, skips, new_runtime("Finding neighbours"))
+}
+
+left_out_spread <- function(engine) {
+  n <- length(engine$y)
+  if (n < 2L) {
+    return(Inf)
+  }
+  rows <- order(engine$y, rowSums(engine$points))[unique(round(seq(1, n, length.out = 2000L)))]
+  predicted <- consult_neighbours(engine, cbind(engine$y), vec_slice(engine$points, rows), rows)
+  sqrt(stats::weighted.mean((engine$y[rows] - predicted)^2, engine$weights[rows]))
+}
+
+neighbour_votes <- function(engine, values, future) {
+  consult_neighbours(engine, values, place_points(engine$space, neighbour_columns(future)))
+}
+
+#' @export
+engine_classify.foretide_knn_fit <- function(model, future) {
+  as_shares(neighbour_votes(model$engine, one_hot(model$engine$y, n_classes(model)), future))
+}
+
+#' @export
+engine_forecast.foretide_knn_fit <- function(model, past, future, probs) {
+  engine <- model$engine
+  list(mean = neighbour_votes(engine, cbind(engine$y), future)[, 1L], sd = rep(engine$sigma, nrow(future)))
+}
+
+#' @export
+engine_fitted.foretide_knn_fit <- function(model, past) {
+  predict_usable(list(panel = past, usable = past$complete), function(rows) {
+    engine_forecast(model, past, rows)
+  })
+}
+
+#' @export
+engine_simulate.foretide_knn_fit <- function(model, past, future, nsim) {
+  prediction <- engine_forecast(model, past, future)
+  prediction$mean + prediction$sd * matrix(stats::rnorm(nrow(future) * nsim), ncol = nsim)
+}
+
+#' @export
+engine_tidy.foretide_knn_fit <- function(model, ...) {
+  check_no_dots(...)
+  data_frame(term = character(), estimate = numeric(), std.error = numeric())
+}
+
+#' @export
+engine_glance.foretide_knn_fit <- function(model) {
+  engine <- model$engine
+  data_frame(
+    method = model$spec$settings$distance, neighbours = engine$k, sigma = engine$sigma,
+    nobs = length(engine$y), .status = "ok"
+  )
+}

@@ -1,0 +1,58 @@
+// Exact nearest neighbours under any Minkowski distance. A k-d tree skips what it can, and its
+// leaves are wide enough to scan with vectors where, in many dimensions, it can skip little.
+#pragma once
+
+#include <cstddef>
+#include <vector>
+
+#include "numeric/simd.h"
+
+namespace foretide::neighbours {
+
+// A matrix stored column by column.
+struct Points {
+  const double* values;
+  std::size_t n;
+  std::size_t dimensions;
+
+  double operator()(std::size_t point, std::size_t axis) const { return values[axis * n + point]; }
+};
+
+struct Neighbour {
+  std::size_t point;
+  double distance;
+  double share;  // 1, except that points tied for the last places share them
+};
+
+class Tree {
+ public:
+  // `power` is at least 1, and may be infinite. The points must be finite.
+  Tree(const Points& points, double power);
+
+  // The `k` points nearest to `query`, apart from the point `skip`.
+  std::vector<Neighbour> nearest(const std::vector<double>& query, std::size_t k,
+                                 std::size_t skip) const;
+
+ private:
+  // Its points are order_[begin] to order_[end - 1].
+  struct Node {
+    std::size_t begin;
+    std::size_t end;
+    std::size_t left = 0;  // 0 in a leaf
+    std::size_t right = 0;
+  };
+  class Search;
+
+  std::size_t build(const Points& points, std::size_t begin, std::size_t end);
+  std::size_t add_box(const Points& points, std::size_t begin, std::size_t end);
+
+  std::size_t dimensions_;
+  double power_;
+  std::vector<std::size_t> order_;
+  std::vector<Node> nodes_;
+  std::vector<double> lows_;  // each node's bounding box
+  std::vector<double> highs_;
+  simd::Buffer<double> leaves_;  // each leaf's points, axis by axis
+};
+
+}  // namespace foretide::neighbours
