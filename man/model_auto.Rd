@@ -62,6 +62,7 @@ Other models:
 \code{\link{model_ensemble}()},
 \code{\link{model_ets}()},
 \code{\link{model_gru}()},
+\code{\link{model_knn}()},
 \code{\link{model_linear}()},
 \code{\link{model_mixed}()},
 \code{\link{model_mlp}()},

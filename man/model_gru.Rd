@@ -176,6 +176,7 @@ Other models:
 \code{\link{model_custom}()},
 \code{\link{model_ensemble}()},
 \code{\link{model_ets}()},
+\code{\link{model_knn}()},
 \code{\link{model_linear}()},
 \code{\link{model_mixed}()},
 \code{\link{model_mlp}()},

@@ -67,8 +67,11 @@ predict(model, iris[c(1, 71, 150), ], type = "prob")
 \seealso{
 Other models: 
 \code{\link{model_arima}()},
+\code{\link{model_auto}()},
 \code{\link{model_baseline}()},
+\code{\link{model_boost}()},
 \code{\link{model_custom}()},
+\code{\link{model_ensemble}()},
 \code{\link{model_ets}()},
 \code{\link{model_gru}()},
 \code{\link{model_linear}()},

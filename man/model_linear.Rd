@@ -2,9 +2,15 @@
 % Please edit documentation in R/model-linear.R
 \name{model_linear}
 \alias{model_linear}
-\title{Linear regression}
+\title{Linear and logistic regression}
 \usage{
-model_linear(formula, interval = "normal", times = 2000, prior_scale = NULL)
+model_linear(
+  formula,
+  interval = "normal",
+  times = 2000,
+  prior_scale = NULL,
+  penalty = NULL
+)
 }
 \arguments{
 \item{formula}{A formula. See \link{formulas}.}
@@ -15,6 +21,8 @@ model_linear(formula, interval = "normal", times = 2000, prior_scale = NULL)
 
 \item{prior_scale}{A positive number, or \code{NULL} for the one with the greatest marginal
 likelihood.}
+
+\item{penalty}{A positive number, or \code{NULL} for no ridge penalty.}
 }
 \value{
 A specification, for \link[=fit.foretide_spec]{fit()}.
@@ -40,9 +48,27 @@ Weights are precisions, and are rescaled to a mean of 1. Intervals are for a row
 \link[=tidy.foretide_fit]{glance()} gives \code{method}, \code{r.squared}, \code{sigma}, \code{logLik}, \code{AIC}, \code{AICc},
 \code{BIC}, \code{df} and \code{nobs}.
 }
+\section{Classes}{
+
+Two \link{classes} give a logistic regression for the event, with the estimates of \code{\link[=glm]{glm()}}. More give a
+multinomial one, whose coefficients are log odds against the first class. Weights count as
+numbers of rows, and \code{glance()} has \code{deviance} in place of \code{r.squared} and \code{sigma}.
+
+If the regressors separate the classes, wholly or in part, the likelihood has no maximum. The fit
+then warns, and gives each standardised slope a normal prior with a standard deviation of 2.5.
+}
+
+\section{Ridge penalty}{
+
+The fit minimises the mean loss plus \code{penalty / 2} times the sum of the squared slopes of the
+standardised regressors. The loss is half the squared error, or minus the log-likelihood. Redundant
+regressors are kept, and there may be more of them than rows. Standard errors and intervals treat
+the penalty as a prior, and \code{df} is the effective number of parameters.
+}
+
 \section{Limits}{
 
-The outcome must be numeric. All three intervals take the errors to be independent, which those
+A model of classes can have 2,000 coefficients. All three intervals take the errors to be independent, which those
 of a time series seldom are: use \code{\link[=model_arima]{model_arima()}} or \code{\link[=conformalize]{conformalize()}} there.
 }
 
@@ -50,6 +76,8 @@ of a time series seldom are: use \code{\link[=model_arima]{model_arima()}} or \c
 model <- fit(model_linear(mpg ~ wt + hp, interval = "bootstrap"), mtcars)
 tidy(model)
 predict(model, head(mtcars), type = "pred_int", level = 0.9)
+
+tidy(fit(model_linear(am ~ wt + hp, penalty = 0.01), mtcars))
 }
 \seealso{
 Other models: 
@@ -61,6 +89,7 @@ Other models:
 \code{\link{model_ensemble}()},
 \code{\link{model_ets}()},
 \code{\link{model_gru}()},
+\code{\link{model_knn}()},
 \code{\link{model_mixed}()},
 \code{\link{model_mlp}()},
 \code{\link{model_theta}()}
