@@ -1,0 +1,70 @@
+skip_if_not_installed("lightgbm")
+
+quick_boost <- function(formula, ...) model_boost(formula, trees = 150, learn_rate = 0.15, ...)
+
+test_that("a table's curve is learnt, with intervals that hold, despite missing regressors", {
+  withr::local_seed(1)
+  rows <- data.frame(a = runif(3000, -2, 2), b = sample(c("p", "q", NA), 3000, TRUE))
+  truth <- rows$a^2 + 2 * (rows$b %in% "q")
+  rows$y <- truth + rnorm(3000, sd = 0.3)
+  model <- fit(quick_boost(y ~ a + b), rows[1:2000, ])
+  new <- rows[-(1:2000), ]
+  expect_lt(sqrt(mean((predict(model, new)$.pred - truth[-(1:2000)])^2)), 0.15)
+  bounds <- predict(model, new, type = "pred_int", level = 0.9)
+  expect_equal(mean(new$y > bounds$.pred_lower & new$y < bounds$.pred_upper), 0.9, tolerance = 0.05)
+  expect_lt(glance(model)$trees, 150)
+  expect_equal(sum(tidy(model)$estimate), 1)
+})
+
+test_that("weights count", {
+  withr::local_seed(1)
+  rows <- data.frame(x = runif(600), y = rep(c(0, 10), 300), w = rep(c(9, 1), 300))
+  model <- fit(quick_boost(y ~ x), rows, weights = w)
+  expect_equal(mean(predict(model, rows)$.pred), 1, tolerance = 0.3)
+})
+
+test_that("a steadily rising series keeps rising", {
+  withr::local_seed(1)
+  rising <- data.frame(date = as.Date("2020-01-01") + 0:299, y = 100 + 1:300 + rnorm(300))
+  ahead <- forecast(fit(quick_boost(y ~ 1), rising, date), horizon = 100)
+  expect_equal(ahead$.pred, 400 + 1:100, tolerance = 0.01)
+})
+
+test_that("holidays are learnt across series of very different sizes", {
+  withr::local_seed(1)
+  date <- seq(as.Date("2018-01-01"), as.Date("2021-03-31"), "day")
+  days_off <- data.frame(date = sort(sample(date, 60)), holiday = "off")
+  rows <- data.frame(route = rep(c("a", "b"), each = length(date)), date = date)
+  off <- rows$date %in% days_off$date
+  truth <- ifelse(rows$route == "a", 1, 1000) * ifelse(off, 50, 100)
+  rows$rides <- truth * exp(rnorm(nrow(rows), sd = 0.03))
+  later <- rows$date > "2020-12-01"
+  model <- fit(quick_boost(rides ~ 1, holidays = days_off), rows[!later, ], date, route)
+  ratio <- forecast(model, rows[later, ])$.pred / truth[later]
+  expect_gt(sum(off[later]), 0)
+  expect_lt(max(abs(ratio - 1)), 0.15)
+})
+
+test_that("trailing means go by time stamp and stop at the origin", {
+  withr::local_seed(1)
+  seen <- data.frame(series = rep(1:2, each = 60), step = c(1:60, 11:70), y = rnorm(120))
+  seen <- seen[runif(120) < 0.8, ]
+  pairs <- data.frame(series = sample(2, 50, TRUE), origin = sample(-5:75, 50))
+  pairs$step <- pairs$origin + sample(20, 50, TRUE)
+  brute <- function(pick) {
+    unlist(Map(pairs$series, pairs$origin, pairs$step, f = function(series, origin, step) {
+      rows <- seen[seen$series == series & seen$step <= origin & (seen$step - step) %% 7 == 0, ]
+      mean(pick(rows, origin))
+    }))
+  }
+  means <- trailing_means(seen, 7)
+  expect_equal(means(pairs, count = 3, skip = 1)$y, brute(\(rows, at) tail(head(rows$y, -1), 3)))
+  expect_equal(means(pairs, steps = 20)$y, brute(\(rows, at) rows$y[rows$step > at - 20]))
+})
+
+test_that("settings that can't apply are refused", {
+  expect_failure_of(fit(model_boost(mpg ~ wt, period = 7), mtcars), "no_index", "period")
+  expect_failure_of(fit(model_boost(mpg ~ 1), mtcars), "formula", "regressor")
+  expect_failure_of(model_boost(y ~ x, parameters = list(1)), "argument", "parameters")
+  expect_failure_of(model_boost(y ~ x, holidays = "Narnia"), "argument", "holidays")
+})
