@@ -4,19 +4,32 @@
 \alias{model_auto}
 \title{The best default}
 \usage{
-model_auto(formula, period = NULL, horizon = NULL, boost = FALSE, gru = FALSE)
+model_auto(
+  formula,
+  holidays = NULL,
+  events = NULL,
+  period = NULL,
+  horizon = NULL,
+  boost = FALSE,
+  gru = FALSE
+)
 }
 \arguments{
 \item{formula}{A formula, such as \code{rides ~ temp}. See \link{formulas}.}
 
-\item{period}{A numeric vector of the steps in each season, such as \code{c(24, 168)}, or \code{NULL} to take
-them from the index.}
+\item{holidays}{A country code such as \code{"US"}, a data frame of dates, or \code{NULL}. See
+\code{\link[=model_calendar]{model_calendar()}}.}
+
+\item{events}{A data frame of closures, strikes and the like, or \code{NULL}. See \code{\link[=model_calendar]{model_calendar()}}.}
+
+\item{period}{A numeric vector of the steps in each season, such as \code{c(24, 168)}, or \code{NULL} to
+take them from the index.}
 
 \item{horizon}{A whole number: the most steps ahead that you will forecast, if you know it. See
 \code{\link[=model_ensemble]{model_ensemble()}}.}
 
-\item{boost, gru}{Flags: also try \code{\link[=model_boost]{model_boost()}}, which needs lightgbm, or \code{\link[=model_gru]{model_gru()}}? Each takes
-longer than the other candidates together.}
+\item{boost, gru}{Flags: also try \code{\link[=model_boost]{model_boost()}}, which needs lightgbm, or \code{\link[=model_gru]{model_gru()}}? Each
+takes longer than the other candidates together.}
 }
 \value{
 A specification, for \link[=fit.foretide_spec]{fit()}.
@@ -31,24 +44,29 @@ The candidates depend on the step and the length of the history:\tabular{lll}{
    Name \tab Model \tab Tried \cr
    \code{ets}, \code{theta} \tab \code{\link[=model_ets]{model_ets()}} and \code{\link[=model_theta]{model_theta()}}, on the shortest season \tab Always \cr
    \code{arima} \tab \code{\link[=model_arima]{model_arima()}} with the regressors, on the shortest season \tab Always \cr
+   \code{naive} \tab \code{\link[=model_baseline]{model_baseline()}}, on the shortest season \tab Always \cr
+   \code{ets_long}, \code{naive_long} \tab The same on the longest season, such as a week of hours \tab If there are two \cr
+   \code{calendar} \tab \code{\link[=model_calendar]{model_calendar()}} with the regressors, holidays, events and every season \tab For steps of a week or less, or if any of those is given \cr
    \code{boost}, \code{gru} \tab \code{\link[=model_boost]{model_boost()}} and \code{\link[=model_gru]{model_gru()}} \tab If asked for \cr
 }
 
 
-They are combined by \code{\link[=model_ensemble]{model_ensemble()}}, whose page describes the weights, the conformal intervals,
-and what \code{print()}, \code{tidy()} and \code{glance()} show.
+A season is left out if most series do not span it twice. The candidates are combined by
+\code{\link[=model_ensemble]{model_ensemble()}}, whose page describes the weights, the conformal intervals, and what
+\code{print()}, \code{tidy()} and \code{glance()} show.
 
 If the outcome has never been negative, no forecast, bound or simulated value is.
 }
 
 \section{Limits}{
 
-Each candidate's limits apply to it. Series that were not in the fit can't be forecast.
+Each candidate's limits apply to it. Series that were not in the fit can't be forecast. Only
+\code{calendar} reads \code{events}, and only it and \code{boost} read \code{holidays}. To the others, \code{s(x)} is \code{x}.
 }
 
 \examples{
 two <- subset(chicago_rides, date >= "2014-01-01" & station \%in\% c("Austin", "Belmont"))
-model <- model_auto(rides ~ temp) |>
+model <- model_auto(rides ~ temp, holidays = "US") |>
   fit(subset(two, date < "2016-08-01"), index = date, key = station)
 model
 forecast(model, subset(two, date >= "2016-08-01"), level = 0.9)
