@@ -12,6 +12,8 @@ learner_fit.foretide_boost_fit <- function(model, training, validation) {
   learner <- list(
     seed = sample.int(1e9, 1L), centre = mean(training$y), spread = if (spread > 0) spread else 1
   )
+  # lightgbm numbers classes from 0.
+  if (n_classes(model) > 0L) learner[c("centre", "spread")] <- 1
   trees <- model$spec$settings$trees
   if (length(validation$y) == 0L) {
     return(grow_trees(model, learner, training, min(trees, unvalidated_trees)))
@@ -30,11 +32,15 @@ learner_refit.foretide_boost_fit <- function(model, learner, rows) {
 learner_predict.foretide_boost_fit <- function(model, learner, x) {
   check_package("lightgbm", "for boosting")
   if (nrow(x) == 0L) {
-    return(numeric())
+    return(if (n_classes(model) > 0L) matrix(0, 0L, n_classes(model)) else numeric())
   }
   booster <- lightgbm::lgb.load(model_str = learner$text)
   threads <- list(num_threads = thread_count())
-  learner$centre + learner$spread * stats::predict(booster, unname(x), params = threads)
+  given <- stats::predict(booster, unname(x), params = threads)
+  if (n_classes(model) == 0L) {
+    return(learner$centre + learner$spread * given)
+  }
+  if (is.matrix(given)) given else cbind(1 - given, given, deparse.level = 0L)
 }
 
 grow_trees <- function(model, learner, training, trees, validation = NULL) {
@@ -62,16 +68,24 @@ grow_trees <- function(model, learner, training, trees, validation = NULL) {
 
 boost_parameters <- function(model, learner, n) {
   settings <- model$spec$settings
-  loss <- settings$loss %||% if (has_index(model$history)) "huber" else "squared"
   defaults <- list(
-    objective = boost_objectives[[loss]], alpha = 1, learning_rate = settings$learn_rate,
+    alpha = 1, learning_rate = settings$learn_rate,
     num_leaves = settings$leaves, min_data_in_leaf = settings$min_rows %||% min(max(n %/% 100, 2), 20),
     min_data_in_bin = 1, feature_fraction = 0.8, bagging_fraction = 0.8,
     bagging_freq = as.integer(n >= 50), lambda_l2 = 1, feature_pre_filter = FALSE,
     seed = learner$seed, deterministic = TRUE, force_col_wise = TRUE, num_threads = thread_count(),
     verbosity = -1L
   )
-  utils::modifyList(defaults, as.list(settings$parameters))
+  utils::modifyList(c(boost_objective(model), defaults), as.list(settings$parameters))
+}
+
+boost_objective <- function(model) {
+  n <- n_classes(model)
+  if (n > 0L) {
+    return(if (n == 2L) list(objective = "binary") else list(objective = "multiclass", num_class = n))
+  }
+  loss <- model$spec$settings$loss %||% if (has_index(model$history)) "huber" else "squared"
+  list(objective = boost_objectives[[loss]])
 }
 
 # Read from the model's text, since lightgbm's own table of them takes longer than the fit.

@@ -1,5 +1,5 @@
-# model_boost() without an index. Its engine is a list of the `learner`, the sorted held-out
-# `errors`, their `sigma`, and `nobs`.
+# model_boost() without an index. Its engine is a list of the `learner`, `nobs`, and its
+# held_out_scores().
 
 boost_inputs <- function(panel) {
   x <- panel$x[, colnames(panel$x) != "(Intercept)", drop = FALSE]
@@ -21,50 +21,41 @@ engine_fit.foretide_boost_table_fit <- function(model, past) {
   if (!is.null(past$weights)) rows$weights <- past$weights / mean(past$weights)
   # Sorted first, so that the order of the user's rows changes nothing.
   rows <- learner_rows(rows, vec_order(new_data_frame(rows)))
-  held_out <- seq_len(n) %in% sample.int(n, n %/% 5L)
+  held_out <- fifth_of(rows$y)
   validation <- learner_rows(rows, held_out)
   learner <- learner_fit(model, learner_rows(rows, !held_out), validation)
-  errors <- validation$y - learner_predict(model, learner, validation$x)
-  list(
-    learner = learner_refit(model, learner, rows), errors = sort(errors),
-    sigma = sqrt(mean(errors^2)) %or% Inf, nobs = n
+  predicted <- cbind(learner_predict(model, learner, validation$x))
+  c(
+    list(learner = learner_refit(model, learner, rows), nobs = n),
+    held_out_scores(predicted, new_data_frame(validation))
   )
 }
 
-#' @export
-engine_forecast.foretide_boost_table_fit <- function(model, past, future, probs) {
-  prediction <- engine_fitted(model, future)
-  errors <- model$engine$errors
-  # The order statistics that a new error falls outside with at most the chance asked for.
-  rank <- (length(errors) + 1) * probs
-  bounds <- c(-Inf, errors, Inf)[ifelse(probs < 0.5, floor(rank + 1e-9), ceiling(rank - 1e-9)) + 1]
-  if (any(is.infinite(bounds))) {
-    caution("few_calibration", c(
-      "There are too few held-out errors for this level, so some bounds are infinite.",
-      i = "Use a lower level, or {.code conformalize(spec, method = \"cv_plus\")}."
-    ))
-  }
-  prediction$quantiles <- outer(prediction$mean, bounds, `+`)
-  prediction
+# Classes each give up a fifth of their rows, rounded down, so all remain in the rest.
+fifth_of <- function(y) {
+  strata <- if (is.integer(y)) split(seq_along(y), y) else list(seq_along(y))
+  seq_along(y) %in% unlist(lapply(strata, function(rows) rows[sample.int(length(rows), length(rows) %/% 5L)]))
 }
 
 #' @export
 engine_fitted.foretide_boost_table_fit <- function(model, past) {
-  mean <- learner_predict(model, model$engine$learner, boost_inputs(past))
-  list(mean = mean, sd = rep(model$engine$sigma, length(mean)))
+  with_sigma(learner_predict(model, model$engine$learner, boost_inputs(past)), model)
 }
 
 #' @export
-engine_simulate.foretide_boost_table_fit <- function(model, past, future, nsim) {
-  errors <- model$engine$errors
-  if (length(errors) == 0L) {
-    fail("few_calibration", "There are no held-out errors to draw from. Use more rows.")
-  }
-  draws <- errors[sample.int(length(errors), nrow(future) * nsim, replace = TRUE)]
-  engine_fitted(model, future)$mean + matrix(draws, ncol = nsim)
+engine_classify.foretide_boost_table_fit <- function(model, future) {
+  learner_predict(model, model$engine$learner, boost_inputs(future))
 }
 
 #' @export
 engine_glance.foretide_boost_table_fit <- function(model) {
-  data_frame(method = model$spec$title, !!!model$engine[c("sigma", "nobs")], .status = "ok")
+  held_out_glance(model)
+}
+
+#' @export
+for_classes.foretide_boost_table <- function(spec) {
+  if (!is.null(spec$settings$loss)) {
+    fail("argument", "{.arg loss} is for numeric outcomes. Classes are learnt by their log loss.")
+  }
+  spec
 }

@@ -104,6 +104,13 @@ with_seen_classes <- function(outcome, data) {
   outcome
 }
 
+check_class_offset <- function(spec, blueprint) {
+  n <- length(blueprint$outcome$levels)
+  if (n > 0L && length(attr(blueprint$terms, "offset")) > 0L && (n > 2L || !spec_can(spec, "odds"))) {
+    fail("formula", "With classes, an offset is only for a logistic regression on two of them.")
+  }
+}
+
 is_class_outcome <- function(outcome) {
   !is.null(outcome$levels)
 }

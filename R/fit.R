@@ -74,6 +74,7 @@ prepare_model <- function(spec, input) {
   spec <- freeze_spec(spec, names(input$data))
   blueprint <- draft_blueprint(spec, names(input$data), input$weights)
   blueprint$outcome <- outcome
+  check_class_offset(spec, blueprint)
   data <- take_columns(input$data, union(roles, blueprint$columns), "data")
   history <- new_history(data, input$index, input$key)
   history$data <- with_checked_numbers(history$data, blueprint)

@@ -8,6 +8,9 @@
 #' used too. A random fifth of the rows is held out, and its errors give the prediction intervals,
 #' which have one width for all rows. For a guarantee, or widths that vary, see [conformalize()].
 #'
+#' For [classes] the trees learn the log loss, the held-out fifth has its share of each class, and
+#' `glance()` gives the `log_loss` there.
+#'
 #' @section Series:
 #' With an index, one model learns from every series, and builds its own features:
 #'
@@ -78,7 +81,7 @@ model_boost <- function(formula, holidays = NULL, trees = 2000, learn_rate = 0.0
     fail_argument(parameters, "parameters", "a named list of lightgbm parameters")
   }
   if (length(parameters) == 0L) settings["parameters"] <- list(NULL)
-  new_spec("boost", "Boosting", formula, settings, c("tabular", "weights", "missing"))
+  new_spec("boost", "Boosting", formula, settings, c("tabular", "weights", "missing", "classes"))
 }
 
 #' @export
@@ -93,7 +96,7 @@ specialise.foretide_boost <- function(spec, has_index) {
   if (length(idle) > 0L) {
     fail("no_index", "{.arg {idle}} need{?s/} a time: give {.fn fit} an {.arg index}.")
   }
-  class(spec) <- union(c("foretide_boost", "foretide_boost_table"), class(spec))
+  class(spec) <- union(c("foretide_boost", "foretide_boost_table", "foretide_held_out"), class(spec))
   spec
 }
 

@@ -87,9 +87,6 @@ engine_fit.foretide_knn_fit <- function(model, past) {
   if (ncol(x) == 0L) {
     fail("formula", "Nearest neighbours need a regressor to measure distance by.")
   }
-  if (n_classes(model) > 0L && !is.null(past$offset)) {
-    fail("formula", "Nearest neighbours take no offset for classes.")
-  }
   engine <- list(
     space = neighbour_space(x, settings), y = past$y, weights = past$weights %||% rep(1, nrow(x)),
     power = settings$power %||% distance_powers[[settings$distance]],

@@ -11,14 +11,14 @@ for_classes.foretide_linear <- function(spec) {
   if (spec$settings$interval != "normal") {
     fail("argument", "{.arg interval} is for numeric outcomes. For sets of classes, use {.fn conformalize}.")
   }
-  new_spec("logistic", "Logistic", spec$formula, spec$settings["penalty"], spec$can)
+  new_spec("logistic", "Logistic", spec$formula, spec$settings["penalty"], c(spec$can, "odds"))
 }
 
 #' @export
 engine_fit.foretide_logistic_fit <- function(model, past) {
   outcome <- model$blueprint$outcome
   n_logits <- n_classes(model) - 1L
-  check_logistic_rows(past, n_logits)
+  check_logistic_size(ncol(past$x) * n_logits)
   past <- vec_slice(past[intersect(c("x", "y", "weights", "offset"), names(past))], counted_rows(past))
   reference <- if (identical(outcome$event, 1L)) 2L else 1L
   others <- seq_len(n_classes(model))[-reference]
@@ -36,16 +36,12 @@ engine_fit.foretide_logistic_fit <- function(model, past) {
   c(engine, list(reference = reference, nobs = nrow(past)))
 }
 
-check_logistic_rows <- function(past, n_logits) {
-  size <- ncol(past$x) * n_logits
+check_logistic_size <- function(size) {
   if (size > max_logistic_size) {
     fail("too_large", c(
       "This model has {big_number(size)} coefficients; the limit is {big_number(max_logistic_size)}.",
       i = "Merge rare levels or classes, or use {.fn model_boost}."
     ))
-  }
-  if (n_logits > 1L && !is.null(past$offset)) {
-    fail("formula", "An offset needs an outcome of two classes.")
   }
 }
 

@@ -7,7 +7,8 @@
 #' @param settings A named list of checked settings.
 #' @param can A character vector of what the model can do beyond forecasting the series it saw:
 #'   `"tabular"` (fit without an index), `"weights"`, `"new_series"` (forecast an unseen key),
-#'   `"classes"` (see `engine_classify()`), `"missing"` (use rows with missing regressors).
+#'   `"classes"` (see `engine_classify()`), `"missing"` (use rows with missing regressors),
+#'   `"odds"` (add an offset to an event's log odds).
 #' @noRd
 new_spec <- function(family, title, formula, settings = list(), can = character()) {
   if (!is_formula(formula, lhs = TRUE)) {

@@ -58,6 +58,9 @@ the best number of trees, and that many are then grown on all of it.
 Without an index this is a regression on the formula's terms. Rows with missing regressors are
 used too. A random fifth of the rows is held out, and its errors give the prediction intervals,
 which have one width for all rows. For a guarantee, or widths that vary, see \code{\link[=conformalize]{conformalize()}}.
+
+For \link{classes} the trees learn the log loss, the held-out fifth has its share of each class, and
+\code{glance()} gives the \code{log_loss} there.
 }
 
 \section{Series}{

@@ -1,11 +1,13 @@
 // Exact nearest neighbours under any Minkowski distance. A k-d tree skips what it can, and its
-// leaves are wide enough to scan with vectors where, in many dimensions, it can skip little.
+// leaves are scanned with vectors. In many dimensions it can skip little, so queries go through it
+// in batches, which read each leaf from memory once.
 #pragma once
 
 #include <cstddef>
 #include <vector>
 
 #include "numeric/simd.h"
+#include "parallel/runner.h"
 
 namespace foretide::neighbours {
 
@@ -24,14 +26,22 @@ struct Neighbour {
   double share;  // 1, except that points tied for the last places share them
 };
 
+struct Query {
+  std::vector<double> place;
+  std::size_t skip;  // a point to ignore
+};
+
+// The most points in a leaf, and queries in a batch.
+constexpr std::size_t kBlockSize = 64;
+
 class Tree {
  public:
   // `power` is at least 1, and may be infinite. The points must be finite.
   Tree(const Points& points, double power);
 
-  // The `k` points nearest to `query`, apart from the point `skip`.
-  std::vector<Neighbour> nearest(const std::vector<double>& query, std::size_t k,
-                                 std::size_t skip) const;
+  // The `k` points nearest to each query of a batch.
+  std::vector<std::vector<Neighbour>> nearest(const std::vector<Query>& batch, std::size_t k,
+                                              const Job& job) const;
 
  private:
   // Its points are order_[begin] to order_[end - 1].
@@ -40,6 +50,7 @@ class Tree {
     std::size_t end;
     std::size_t left = 0;  // 0 in a leaf
     std::size_t right = 0;
+    std::size_t axis = 0;  // of the split
   };
   class Search;
 

@@ -23,26 +23,32 @@ void weigh(const Voters& voters, std::vector<Neighbour>& found) {
   for (Neighbour& one : found) one.share /= total;
 }
 
+std::vector<Query> read_batch(const Points& queries, const int* skips, std::size_t first) {
+  std::vector<Query> batch(std::min(kBlockSize, queries.n - first));
+  for (std::size_t i = 0; i < batch.size(); ++i) {
+    for (std::size_t axis = 0; axis < queries.dimensions; ++axis) {
+      batch[i].place.push_back(queries(first + i, axis));
+    }
+    batch[i].skip = skips[first + i] - 1;
+  }
+  return batch;
+}
+
 }  // namespace
 
 void vote(const Voters& voters, const Points& queries, const int* skips, double* means,
           const Runner& runner) {
-  constexpr std::size_t kQueriesInTask = 64;
   const Tree tree(voters.points, voters.power);
-  const std::size_t n_tasks = (queries.n + kQueriesInTask - 1) / kQueriesInTask;
-  runner.for_each(n_tasks, [&](std::size_t task, const Job& job) {
-    std::vector<double> query(queries.dimensions);
-    const std::size_t end = std::min(queries.n, (task + 1) * kQueriesInTask);
-    for (std::size_t row = task * kQueriesInTask; row < end; ++row) {
-      job.checkpoint();
-      for (std::size_t axis = 0; axis < query.size(); ++axis) query[axis] = queries(row, axis);
-      std::vector<Neighbour> found = tree.nearest(query, voters.k, skips[row] - 1);
+  runner.for_each((queries.n + kBlockSize - 1) / kBlockSize, [&](std::size_t task, const Job& job) {
+    std::size_t row = task * kBlockSize;
+    for (auto& found : tree.nearest(read_batch(queries, skips, row), voters.k, job)) {
       weigh(voters, found);
       for (std::size_t column = 0; column < voters.values.dimensions; ++column) {
         double mean = 0.0;
         for (const Neighbour& one : found) mean += one.share * voters.values(one.point, column);
         means[column * queries.n + row] = mean;
       }
+      ++row;
     }
   });
 }

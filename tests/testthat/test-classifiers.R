@@ -3,6 +3,9 @@ classifiers <- list(
   baseline = model_baseline(y ~ 1),
   decided = calibrate(balance_classes(model_linear(y ~ a + b + kind), "undersample"))
 )
+if (requireNamespace("lightgbm", quietly = TRUE)) {
+  classifiers$boost <- model_boost(y ~ a + b + kind, trees = 20)
+}
 
 for (name in names(classifiers)) {
   spec <- classifiers[[name]]
@@ -150,4 +153,20 @@ test_that("tied neighbours share the last places, and every level is as far from
   expect_equal(fitted(fit(model_knn(y ~ kind, 2, "euclidean"), kinds)), c(3, 3.75, 5.25))
   left_out <- c(10 - 3, 1 - 6, 2 - 10, 6 - 1, 100 - 3.5)
   expect_equal(glance(fit(model_knn(y ~ x, 1), rows))$sigma, sqrt(mean(left_out^2)))
+})
+
+test_that("boosting learns classes, from missing regressors too", {
+  skip_if_not_installed("lightgbm")
+  for (classes in list(c("x", "y"), c("x", "y", "z"))) {
+    rows <- class_table(1500, classes)
+    rows$b[rows$y == "y" & rows$w > 1] <- NA
+    set.seed(1)
+    model <- fit(model_boost(y ~ a + b + kind, learn_rate = 0.2, leaves = 4), rows[1:1000, ])
+    later <- augment(model, rows[-(1:1000), ])
+    expect_gt(mean(later$.pred_y[is.na(later$b)]), 0.95)
+    loss <- score_log_loss(later, y, !!paste0(".pred_", classes))$.estimate
+    expect_lt(abs(glance(model)$log_loss - loss), 0.1)
+    expect_equal(sum(predict(model, rows[1, ], type = "prob")), 1)
+  }
+  expect_failure_of(fit(model_boost(y ~ a + offset(w)), rows), "formula", "offset")
 })
