@@ -36,11 +36,11 @@ seasonal_period.default <- function(model) {
   model$spec$settings$period %||% model$history$calendar$period
 }
 
-# A panel as `RPanel` in src/series_bindings.h reads it.
+# A panel as `RPanel` in src/series_bindings.h reads it, with the `panel` itself beside.
 series_rows <- function(model, panel) {
   rows <- list(
     ends = cumsum(tabulate(panel$series, n_series(model))), step = panel$step, y = panel$y,
-    x = panel$x[, colnames(panel$x) != "(Intercept)", drop = FALSE]
+    x = panel$x[, colnames(panel$x) != "(Intercept)", drop = FALSE], panel = panel
   )
   calendar <- model$history$calendar
   if (seasonal_period(model) > 1 && feels_clock_changes(calendar)) {
@@ -95,6 +95,7 @@ predict_each <- function(model, past, target, shocks = NULL, origin = NULL) {
   past_rows <- series_rows(model, past)
   target_rows <- series_rows(model, target)
   if (!is.null(origin)) target_rows$origin <- past_rows$step[origin]
+  target_rows$origin_row <- origin
   result <- series_predict(model, engine$fits, past_rows, target_rows, shocks)
   if (is.null(engine$fallbacks)) {
     return(result)
@@ -118,7 +119,7 @@ engine_fitted.foretide_per_series_fit <- function(model, past) {
 
 #' @export
 engine_roll.foretide_per_series_fit <- function(model, past, windows, since) {
-  read <- intersect(c("series", "step", "time", "y", "x"), names(past))
+  read <- intersect(c("row", "series", "step", "time", "y", "x"), names(past))
   predict_each(model, past, vec_slice(past[read], windows$target), origin = windows$origin)
 }
 

@@ -1,43 +1,11 @@
-#include "bindings.h"
 #include "mixed/engine.h"
+#include "mixed_bindings.h"
 
 using namespace foretide;
 using mixed::Size;
 using Rcpp::Named;
 
 namespace {
-
-// Problems borrow R's memory, so nothing may be coerced on the way.
-const double* doubles(SEXP x, Size n) {
-  require(TYPEOF(x) == REALSXP && static_cast<Size>(Rf_xlength(x)) == n, "mixed model numbers");
-  return REAL(x);
-}
-
-const int* codes(SEXP x, Size n, int least, Size most) {
-  if (Rf_isNull(x)) return nullptr;
-  require(TYPEOF(x) == INTSXP && static_cast<Size>(Rf_xlength(x)) == n, "mixed model codes");
-  const int* first = INTEGER(x);
-  const auto in_range = [&](int code) { return code >= least && code <= static_cast<int>(most); };
-  require(std::all_of(first, first + n, in_range), "mixed model codes");
-  return first;
-}
-
-mixed::Term as_term(const Rcpp::List& from, Size n) {
-  mixed::Term term;
-  const SEXP values = from["values"];
-  term.prior = mixed::Prior(Rcpp::as<int>(from["prior"]));
-  term.n_values = Rf_nrows(values);
-  term.width = Rf_ncols(values);
-  term.values = doubles(values, term.n_values * term.width);
-  term.n_levels = Rcpp::as<Size>(from["n_levels"]);
-  term.separate = Rcpp::as<bool>(from["separate"]);
-  term.unit = Rcpp::as<double>(from["unit"]);
-  term.level = codes(from["level"], n, 0, term.n_levels);
-  term.index = codes(from["index"], n, 1, term.n_values);
-  require(term.n_levels > 0 && (term.index != nullptr || term.n_values == 1 || term.n_values == n),
-          "mixed model term");
-  return term;
-}
 
 mixed::State as_state(const Rcpp::List& from, Size n) {
   mixed::State state;

@@ -35,11 +35,6 @@ Autoregression autoregression(double scale, const double* partials, Size order, 
   return {phi, acf, variance * unexplained};
 }
 
-Move chain(const Move& first, const Move& second) {
-  const Matrix& t = second.transition;
-  return {t * first.transition, t * first.covariance * transposed(t) + second.covariance};
-}
-
 void add(Parameters& all, double start, double curvature, bool is_scale) {
   if (is_scale) all.scales.push_back(all.start.size());
   all.start.push_back(start);
@@ -127,6 +122,11 @@ Dynamics::Dynamics(const State& state, const double* parameters)
     parameters += order + 1;
   }
   mirror_upper(initial_);
+}
+
+Move chain(const Move& first, const Move& second) {
+  const Matrix& t = second.transition;
+  return {t * first.transition, t * first.covariance * transposed(t) + second.covariance};
 }
 
 Move Dynamics::over(double gap) const {

@@ -40,6 +40,8 @@ struct Move {
   Matrix covariance;
 };
 
+Move chain(const Move& first, const Move& second);
+
 class Dynamics {
  public:
   Dynamics(const State& state, const double* parameters);

@@ -85,6 +85,7 @@ System::System(const Problem& problem, const Job& job)
       parameters_(problem),
       design_(problem),
       filter_(problem),
+      filters_(problem.state.present()),
       own_factors_(layout_.groups.size()) {
   for (Size row = 0; row < problem.n_rows; ++row) {
     const double weight = problem.weights[row];
@@ -140,7 +141,7 @@ void System::set_parameters(const Vector& parameters) {
       }
     }
   }
-  if (problem_.state.present()) {
+  if (filters_) {
     motion_ = motion_over(Dynamics(problem_.state, &at_[parameters_.first.back()]), layout_.gaps);
   }
 }
@@ -186,13 +187,33 @@ double System::filter_group(const Group& group) {
   return log_determinant;
 }
 
+double System::filter_cross_products(const Group& group, Matrix& gram) {
+  const double log_determinant = filter_group(group);
+  add_gram(errors_, filter_.precisions(), gram);
+  mirror_upper(gram);
+  return log_determinant;
+}
+
+void System::hold_state(const Vector& parameters) {
+  set_parameters(parameters);
+  filters_ = false;
+  log_weights_ = 0.0;
+  Matrix gram;
+  for (const Group& group : layout_.groups) {
+    job_.checkpoint();
+    gram.reset(group.width(), group.width());
+    log_weights_ -= filter_cross_products(group, gram);
+    split(group, gram, own_grams_.emplace_back(), core_gram_);
+  }
+  mirror_upper(core_gram_);
+}
+
 double System::evaluate(const Vector& parameters) {
   constexpr double kFailed = std::numeric_limits<double>::infinity();
   set_parameters(parameters);
-  const bool has_state = problem_.state.present();
   const Size width = layout_.core_width;
   const Size penalised = width - 1 - problem_.n_fixed();
-  double log_determinant = has_state ? 0.0 : -log_weights_;
+  double log_determinant = filters_ ? 0.0 : -log_weights_;
   core_factor_ = core_gram_;
   scale(layout_.core, width, core_factor_);
   Matrix gram;
@@ -200,14 +221,12 @@ double System::evaluate(const Vector& parameters) {
     job_.checkpoint();
     const Group& group = layout_.groups[g];
     gram.reset(group.width(), group.width());
-    if (has_state) {
-      log_determinant += filter_group(group);
-      add_gram(errors_, filter_.precisions(), gram);
-      mirror_upper(gram);
+    if (filters_) {
+      log_determinant += filter_cross_products(group, gram);
     } else {
       copy_rows(own_grams_[g], group.n_own, gram);
     }
-    scale(group.blocks, has_state ? group.width() : group.n_own, gram);
+    scale(group.blocks, filters_ ? group.width() : group.n_own, gram);
     for (Size j = 0; j < group.n_own; ++j) gram[j][j] += 1.0;
     if (!eliminate(gram, group.n_own, job_)) return kFailed;
     log_determinant += log_squares(gram, group.n_own);
@@ -308,7 +327,7 @@ Vector System::gradient() {
     const Group& group = layout_.groups[g];
     Matrix inverse = group_inverse(g, core);
     add_shortfalls(group.blocks, group.n_own, inverse, shortfalls);
-    if (!problem_.state.present()) continue;
+    if (!filters_) continue;
     unscale(group.blocks, inverse);
     wide.reset(group.width(), padded(group.width()));
     for (Size i = 0; i < group.width(); ++i) std::copy_n(inverse[i], group.width(), wide[i]);
@@ -328,7 +347,7 @@ Vector System::gradient() {
       for (Size i = first; i < first + count; ++i) gradient[i] = slope_in(at_, i, linearised);
     }
   }
-  if (problem_.state.present()) add_state_gradient(slopes, gradient);
+  if (filters_) add_state_gradient(slopes, gradient);
   return gradient;
 }
 

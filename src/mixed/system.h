@@ -15,6 +15,10 @@ class System {
   // Factorises the system. Returns -2 log-likelihood, or infinity where that fails.
   double evaluate(const Vector& parameters);
 
+  // Takes the state out once, at these parameters. Later evaluations ignore the state's, and cost
+  // nothing for each row.
+  void hold_state(const Vector& parameters);
+
   // The rest describe the last evaluation.
   Vector gradient();
   double variance() const { return variance_; }
@@ -44,6 +48,7 @@ class System {
   Size first_parameter(const Block& block) const;
   void scale(const std::vector<Block>& blocks, Size filled_rows, Matrix& gram) const;
   double filter_group(const Group& group);
+  double filter_cross_products(const Group& group, Matrix& gram);
   void add_shortfalls(const std::vector<Block>& blocks, Size columns, const Matrix& inverse,
                       std::vector<Matrix>& shortfalls) const;
   void add_state_gradient(const Motion& slopes, Vector& gradient) const;
@@ -56,7 +61,9 @@ class System {
   Filter filter_;
   double degrees_ = 0.0;
   double log_weights_ = 0.0;
-  // Without a state these are formed once: the core's, and the rows of each group's own columns.
+  bool filters_;
+  // Without a state to filter these are formed once: the core's, and the rows of each group's own
+  // columns.
   Matrix core_gram_;
   std::vector<Matrix> own_grams_;
 

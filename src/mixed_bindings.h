@@ -1,0 +1,44 @@
+// What the bindings of the models on the mixed-model engine share.
+#pragma once
+
+#include <algorithm>
+
+#include "bindings.h"
+#include "mixed/problem.h"
+
+namespace foretide {
+
+// Problems borrow R's memory, so nothing may be coerced on the way.
+inline const double* doubles(SEXP x, std::size_t n) {
+  require(TYPEOF(x) == REALSXP && static_cast<std::size_t>(Rf_xlength(x)) == n,
+          "mixed model numbers");
+  return REAL(x);
+}
+
+inline const int* codes(SEXP x, std::size_t n, int least, std::size_t most) {
+  if (Rf_isNull(x)) return nullptr;
+  require(TYPEOF(x) == INTSXP && static_cast<std::size_t>(Rf_xlength(x)) == n, "mixed model codes");
+  const int* first = INTEGER(x);
+  const auto in_range = [&](int code) { return code >= least && code <= static_cast<int>(most); };
+  require(std::all_of(first, first + n, in_range), "mixed model codes");
+  return first;
+}
+
+inline mixed::Term as_term(const Rcpp::List& from, std::size_t n) {
+  mixed::Term term;
+  const SEXP values = from["values"];
+  term.prior = mixed::Prior(Rcpp::as<int>(from["prior"]));
+  term.n_values = Rf_nrows(values);
+  term.width = Rf_ncols(values);
+  term.values = doubles(values, term.n_values * term.width);
+  term.n_levels = Rcpp::as<std::size_t>(from["n_levels"]);
+  term.separate = Rcpp::as<bool>(from["separate"]);
+  term.unit = Rcpp::as<double>(from["unit"]);
+  term.level = codes(from["level"], n, 0, term.n_levels);
+  term.index = codes(from["index"], n, 1, term.n_values);
+  require(term.n_levels > 0 && (term.index != nullptr || term.n_values == 1 || term.n_values == n),
+          "mixed model term");
+  return term;
+}
+
+}  // namespace foretide
