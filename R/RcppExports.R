@@ -17,6 +17,22 @@ baseline_predict <- function(fits, past, target, shocks, runtime) {
     .Call(`_foretide_baseline_predict`, fits, past, target, shocks, runtime)
 }
 
+calendar_fit <- function(design, series, fixed, form, runtime) {
+    .Call(`_foretide_calendar_fit`, design, series, fixed, form, runtime)
+}
+
+calendar_predict <- function(fits, past_design, target_design, windows, runtime) {
+    .Call(`_foretide_calendar_predict`, fits, past_design, target_design, windows, runtime)
+}
+
+calendar_simulate <- function(fits, past_design, target_design, shocks, runtime) {
+    .Call(`_foretide_calendar_simulate`, fits, past_design, target_design, shocks, runtime)
+}
+
+calendar_parts <- function(fits, design, runtime) {
+    .Call(`_foretide_calendar_parts`, fits, design, runtime)
+}
+
 conformal_scale <- function(errors, period, daily, series, horizon) {
     .Call(`_foretide_conformal_scale`, errors, period, daily, series, horizon)
 }

@@ -74,6 +74,7 @@ Other models:
 \code{\link{model_auto}()},
 \code{\link{model_baseline}()},
 \code{\link{model_boost}()},
+\code{\link{model_calendar}()},
 \code{\link{model_ensemble}()},
 \code{\link{model_ets}()},
 \code{\link{model_gru}()},

@@ -70,6 +70,7 @@ Other models:
 \code{\link{model_auto}()},
 \code{\link{model_baseline}()},
 \code{\link{model_boost}()},
+\code{\link{model_calendar}()},
 \code{\link{model_custom}()},
 \code{\link{model_ets}()},
 \code{\link{model_gru}()},

@@ -64,6 +64,60 @@ BEGIN_RCPP
     return rcpp_result_gen;
 END_RCPP
 }
+// calendar_fit
+Rcpp::List calendar_fit(const Rcpp::List& design, const std::vector<int>& series, const Rcpp::List& fixed, int form, const Rcpp::List& runtime);
+RcppExport SEXP _foretide_calendar_fit(SEXP designSEXP, SEXP seriesSEXP, SEXP fixedSEXP, SEXP formSEXP, SEXP runtimeSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type design(designSEXP);
+    Rcpp::traits::input_parameter< const std::vector<int>& >::type series(seriesSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type fixed(fixedSEXP);
+    Rcpp::traits::input_parameter< int >::type form(formSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type runtime(runtimeSEXP);
+    rcpp_result_gen = Rcpp::wrap(calendar_fit(design, series, fixed, form, runtime));
+    return rcpp_result_gen;
+END_RCPP
+}
+// calendar_predict
+Rcpp::List calendar_predict(const Rcpp::List& fits, const Rcpp::List& past_design, const Rcpp::List& target_design, const Rcpp::List& windows, const Rcpp::List& runtime);
+RcppExport SEXP _foretide_calendar_predict(SEXP fitsSEXP, SEXP past_designSEXP, SEXP target_designSEXP, SEXP windowsSEXP, SEXP runtimeSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type fits(fitsSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type past_design(past_designSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type target_design(target_designSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type windows(windowsSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type runtime(runtimeSEXP);
+    rcpp_result_gen = Rcpp::wrap(calendar_predict(fits, past_design, target_design, windows, runtime));
+    return rcpp_result_gen;
+END_RCPP
+}
+// calendar_simulate
+Rcpp::NumericMatrix calendar_simulate(const Rcpp::List& fits, const Rcpp::List& past_design, const Rcpp::List& target_design, const Rcpp::NumericMatrix& shocks, const Rcpp::List& runtime);
+RcppExport SEXP _foretide_calendar_simulate(SEXP fitsSEXP, SEXP past_designSEXP, SEXP target_designSEXP, SEXP shocksSEXP, SEXP runtimeSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type fits(fitsSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type past_design(past_designSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type target_design(target_designSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::NumericMatrix& >::type shocks(shocksSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type runtime(runtimeSEXP);
+    rcpp_result_gen = Rcpp::wrap(calendar_simulate(fits, past_design, target_design, shocks, runtime));
+    return rcpp_result_gen;
+END_RCPP
+}
+// calendar_parts
+Rcpp::NumericMatrix calendar_parts(const Rcpp::List& fits, const Rcpp::List& design, const Rcpp::List& runtime);
+RcppExport SEXP _foretide_calendar_parts(SEXP fitsSEXP, SEXP designSEXP, SEXP runtimeSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type fits(fitsSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type design(designSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type runtime(runtimeSEXP);
+    rcpp_result_gen = Rcpp::wrap(calendar_parts(fits, design, runtime));
+    return rcpp_result_gen;
+END_RCPP
+}
 // conformal_scale
 Rcpp::List conformal_scale(const Rcpp::NumericVector& errors, int period, bool daily, const Rcpp::IntegerVector& series, const Rcpp::IntegerVector& horizon);
 RcppExport SEXP _foretide_conformal_scale(SEXP errorsSEXP, SEXP periodSEXP, SEXP dailySEXP, SEXP seriesSEXP, SEXP horizonSEXP) {
@@ -430,6 +484,10 @@ static const R_CallMethodDef CallEntries[] = {
     {"_foretide_arima_predict", (DL_FUNC) &_foretide_arima_predict, 5},
     {"_foretide_baseline_fit", (DL_FUNC) &_foretide_baseline_fit, 3},
     {"_foretide_baseline_predict", (DL_FUNC) &_foretide_baseline_predict, 5},
+    {"_foretide_calendar_fit", (DL_FUNC) &_foretide_calendar_fit, 5},
+    {"_foretide_calendar_predict", (DL_FUNC) &_foretide_calendar_predict, 5},
+    {"_foretide_calendar_simulate", (DL_FUNC) &_foretide_calendar_simulate, 5},
+    {"_foretide_calendar_parts", (DL_FUNC) &_foretide_calendar_parts, 3},
     {"_foretide_conformal_scale", (DL_FUNC) &_foretide_conformal_scale, 5},
     {"_foretide_conformal_thresholds", (DL_FUNC) &_foretide_conformal_thresholds, 7},
     {"_foretide_conformal_order_statistic", (DL_FUNC) &_foretide_conformal_order_statistic, 2},

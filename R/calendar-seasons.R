@@ -1,0 +1,122 @@
+# The calendar model's seasons and holidays, as terms for the engine. They depend on the settings
+# and the step alone, so that each series of a panel has the terms that it would have by itself.
+
+# A penalised term, which counts towards the component `part`. A series learns it only if it spans
+# `span` steps. Rows at `level` 0 do not have it.
+calendar_term <- function(part, values = matrix(1), level = NULL, n_levels = 1L, index = NULL,
+                          span = 0) {
+  if (!is.null(level)) level <- as.integer(level) %|% 0L
+  block <- new_block(values, level, n_levels, index, list(prior = "spherical"))
+  c(block, part = part, span = span)
+}
+
+# The steps in each season, shortest first, named as components.
+season_lengths <- function(model) {
+  calendar <- model$history$calendar
+  known <- vapply(c(daily = "day", weekly = "week", yearly = "year"), steps_in, 0, calendar = calendar)
+  periods <- model$spec$settings$period
+  if (is.null(periods)) {
+    periods <- if (calendar$unit == "number") calendar$period else unname(known)
+  }
+  periods <- sort(unique(periods[which(periods >= 2)]))
+  # A year is not a whole number of days or weeks, but 365 and 52 can only mean one.
+  named <- vapply(periods, function(period) match(TRUE, abs(period / known - 1) < 0.005), 0L)
+  lengths <- ifelse(is.na(named), periods, known[named])
+  names(lengths) <- ifelse(is.na(named), paste0("season_", periods), names(known)[named])
+  lengths[!duplicated(lengths)]
+}
+
+# Where in a season each stamp lies on the local clock, from 0 to 1.
+season_phase <- function(calendar, time, steps) {
+  unit <- if (calendar$unit == "second") "clock" else calendar$unit
+  (position(time, unit) / calendar$size) %% steps / steps
+}
+
+# Waves of the first `k` harmonics, as the `values` and `index` of a term. Higher ones are scaled
+# down, and so shrunk more.
+season_waves <- function(calendar, time, steps, k, decay = 1) {
+  k <- min(k, floor(steps / 2))
+  index <- vec_group_id(season_phase(calendar, time, steps))
+  rows <- list(calendar = calendar, index = "time", data = list(time = time[vec_unique_loc(index)]))
+  waves <- fourier_waves(rows, steps, k)
+  harmonic <- as.double(substring(colnames(waves), 4L))
+  list(values = unname(waves) * rep(harmonic^-decay, each = nrow(waves)), index = as.vector(index))
+}
+
+# Saturdays and Sundays, in data fine enough to have them.
+weekend_rows <- function(calendar, time) {
+  if (calendar$unit != "number" && !has_long_steps(calendar)) local_weekday(time) %in% c(0, 6)
+}
+
+season_terms <- function(calendar, time, lengths, weekend, day_off) {
+  do.call(c, unname(Map(names(lengths), lengths, f = function(name, steps) {
+    waves <- function(k, level = NULL, part = name, cycles = 1.5) {
+      found <- season_waves(calendar, time, steps, k)
+      calendar_term(part, found$values, level, index = found$index, span = cycles * steps)
+    }
+    if (name == "yearly") {
+      return(c(list(waves(20)), if (!is.null(weekend)) list(waves(10, weekend))))
+    }
+    # A season that holds a shorter one, as a week does the day, differs from it place by place.
+    if (steps > lengths[[1L]] && steps %% lengths[[1L]] == 0) {
+      n <- min(steps, 168)
+      place <- floor(season_phase(calendar, time, steps) * n + 1e-6) %% n + 1
+      return(list(waves(10), calendar_term(name, level = place, n_levels = n, span = 1.5 * steps)))
+    }
+    by_day_type <- if (name == "daily") {
+      c(list(waves(12, weekend)), if (!is.null(day_off)) list(waves(12, day_off, "holidays")))
+    }
+    c(list(waves(24, cycles = 1)), by_day_type)
+  })))
+}
+
+# The loadings of the seasons' drifts, with a row for each, named by its component. Weekends drift
+# from working days, and any other shortest season through its first two waves.
+season_drifts <- function(calendar, time, lengths, weekend) {
+  has_weekend <- !is.null(weekend) && "weekly" %in% names(lengths)
+  drifts <- if (has_weekend) rbind(weekly = weekend + 0) else matrix(0, 0L, length(time))
+  if (length(lengths) == 0L || has_weekend && names(lengths)[[1L]] == "weekly") {
+    return(drifts)
+  }
+  waves <- season_waves(calendar, time, lengths[[1L]], 2, decay = 0.5)
+  colnames(waves$values) <- rep(names(lengths)[[1L]], ncol(waves$values))
+  rbind(drifts, t(waves$values)[, waves$index, drop = FALSE])
+}
+
+# `near` is from nearest_holidays(). A day in lieu shares its holiday's effect on a working day.
+holiday_terms <- function(near, time, weekend) {
+  n <- max(1L, nlevels(near$holiday))
+  holiday <- as.integer(near$holiday)
+  on <- near$offset == 0
+  around <- match(near$offset, c(-2, -1, 1, 2))
+  # A Monday or Friday between a holiday and the weekend is often taken off too.
+  bridge <- near$offset == c(NA, -1, NA, NA, NA, 1, NA)[local_weekday(time) + 1]
+  kind <- ifelse(on, 1L + weekend, 3L * bridge)
+  term <- function(level, n_levels) calendar_term("holidays", level = level, n_levels = n_levels)
+  list(
+    term(kind, 3L), term(on * (holiday + n * weekend), 2L * n), term(on * near$observed * holiday, n),
+    term(holiday + n * (around - 1L) + 4L * n * weekend, 8L * n)
+  )
+}
+
+# Each date from 20 December to 4 January, on working days and at weekends.
+year_end_term <- function(time, weekend) {
+  place <- by_unique(local_days(time), function(days) {
+    parts <- date_parts(days)
+    match(100L * parts$mon + parts$mday, c(1120:1131, 1:4))
+  })
+  calendar_term("holidays", level = place + 16L * weekend, n_levels = 32L)
+}
+
+# For steps longer than a day: the holidays in each step, and those in the steps on either side.
+long_holiday_terms <- function(holidays, calendar, time) {
+  index <- as.vector(vec_group_id(time))
+  counts <- lapply(c(0, -1, 1), holiday_counts, holidays = holidays, calendar = calendar, time = vec_unique(time))
+  # By the month, a holiday that does not move is part of the yearly season.
+  if (calendar$unit == "month" && is.character(holidays)) {
+    moves <- grepl("Easter|Good Friday|Ascension|Whit|Corpus", colnames(counts[[1L]]))
+    counts <- list(counts[[1L]][, moves, drop = FALSE])
+  }
+  blocks <- Filter(NCOL, list(counts[[1L]], do.call(cbind, c(list(matrix(0, nrow(counts[[1L]]), 0L)), counts[-1L]))))
+  lapply(blocks, function(values) calendar_term("holidays", unname(values), index = index))
+}

@@ -1,0 +1,198 @@
+#' Level, trend, seasons and holidays
+#'
+#' Explains each series by the calendar: a changing level, a damped trend, seasons, holidays, events
+#' and regressors. How fast each part changes, and how far each effect is shrunk, is estimated from
+#' the series.
+#'
+#' @section The parts:
+#' * **Level and trend.** The level wanders, and its slope changes and fades. Beside them is a
+#'   passing effect, which is soon forgotten.
+#' * **Outliers and changepoints.** A value over three standard deviations from its forecast counts
+#'   for less the further out it is. Several in a row on one side are a changepoint, where the level
+#'   starts afresh: five in daily data, a day's in finer data, and otherwise three. This goes on in
+#'   rows taken in by [advance()].
+#' * **Seasons.** Daily, weekly and yearly ones are used where the step allows them. A series must
+#'   span a yearly season one and a half times. The daily and yearly patterns and the regressors'
+#'   slopes may differ at weekends. The shortest season drifts, and so does the weekend's level.
+#' * **Holidays.** Each has an effect on working days and one at weekends, and so do the two days on
+#'   either side. A day in lieu is treated as its holiday. A country's calendar also gives an effect
+#'   to each date from 20 December to 4 January. In data finer than daily, holidays have their own
+#'   daily pattern. In coarser data a holiday counts in the step that holds it: a stamp starts its
+#'   step, unless it is a Friday or Saturday that labels a week, or the end of a month.
+#' * **Regressors** are straight lines, or smooth curves with `s(x, k = 10)` as in [model_mixed()].
+#'
+#' In a multiplicative model the parts add up on the log scale, and `.pred` is the median. A series
+#' that comes near zero is first lifted by up to 5% of its mean.
+#'
+#' @section Events:
+#' `events` has a row for each closure, strike or opening, with these columns:
+#'
+#' | Column | Meaning |
+#' |---|---|
+#' | `start` | When it begins. A date covers the whole day. |
+#' | `end` | Its last date or time. By default, `start`. |
+#' | `type` | `"window"` (the default), `"step"`, which lasts for ever, or `"ignore"`. |
+#' | `event` | A name. Rows of one name share an effect. |
+#' | Key columns | The series that it applies to. By default, or if `NA`, all. |
+#'
+#' The outcomes in a span to ignore are treated as missing. A planned event gets the effect of past
+#' ones of its name, and none if there were none.
+#'
+#' @section What the verbs give:
+#' [components()][components.foretide_calendar_fit] splits the series or a forecast into its parts.
+#' [tidy()][tidy.foretide_fit] has the slope of each regressor on working days and the effect of each
+#' event, which are on the log scale in a multiplicative model. `glance()` has `method`; `sigma`, the
+#' usual one-step error on that scale; the numbers of `outliers` and `changepoints`; `df`, the
+#' effective number of effects; and `nobs`.
+#'
+#' @section Limits:
+#' * A series needs six observations, and one more for each regressor.
+#' * Weekends are Saturday and Sunday. Country calendars need the timeDate package, and run from 1980
+#'   to 2099. They are national: `"GB"` is England and Wales, `"CA"` adds Family Day and the Civic
+#'   Holiday, and `"DE"` Corpus Christi. A table of holidays can have 100 names, and must cover the
+#'   dates to be forecast.
+#' * A season has at most 24 waves, or 168 places if it holds a shorter one. `s()` takes no `by`.
+#' * Intervals take the variances as known, and foresee no outliers or changepoints. For ones that
+#'   are calibrated on past errors, see [conformalize()] and [model_auto()].
+#'
+#' @param formula A formula, such as `rides ~ s(temp)`. See [formulas].
+#' @param holidays A string, one of `"US"`, `"CA"`, `"GB"`, `"DE"`, `"FR"` and `"JP"`; a data frame
+#'   with the columns `date` and `holiday` (its name); or `NULL`.
+#' @param events A data frame, described below; or `NULL`.
+#' @param period A numeric vector of the steps in each season, such as `c(24, 168)`, or `NULL` to take
+#'   them from the index. 1 turns seasons off.
+#' @param season A string, `"additive"` or `"multiplicative"`; or `NULL` to choose for each series.
+#'   An outcome that the formula transforms is additive unless you say otherwise.
+#' @return A specification, for [fit()][fit.foretide_spec].
+#' @family models
+#' @examplesIf requireNamespace("timeDate", quietly = TRUE)
+#' clark <- subset(chicago_rides, station == "Clark/Lake" & date >= "2012-01-01")
+#' blizzard <- data.frame(event = "blizzard", start = "2015-02-01", end = "2015-02-02")
+#' model <- model_calendar(rides ~ s(temp), holidays = "US", events = blizzard) |>
+#'   fit(subset(clark, date < "2016-06-01"), index = date)
+#' tidy(model)
+#' forecast(model, subset(clark, date >= "2016-06-01"))
+#' @export
+model_calendar <- function(formula, holidays = NULL, events = NULL, period = NULL, season = NULL) {
+  settings <- list(holidays = holidays, events = events, period = period, season = season)
+  check_periods(period)
+  if (!is.null(season)) check_choice(season, calendar_forms)
+  spec <- new_spec(c("calendar", "per_series"), "Calendar", formula, settings)
+  spec$holidays <- as_holidays(holidays)
+  spec$events <- as_events(events)
+  spec$terms <- read_mixed_terms(formula)
+  for (term in spec$terms) {
+    if (term$kind != "smooth" || length(term$by) > 0L) {
+      fail("formula", c(
+        "Calendar models can't take {.code {term$label}}.",
+        i = "For random effects, AR terms and smooths with {.arg by}, see {.fn model_mixed}."
+      ))
+    }
+  }
+  spec
+}
+
+# After the choice between them, in the order of `Form` in src/calendar/calendar.h.
+calendar_forms <- c("additive", "multiplicative")
+
+check_periods <- function(period) {
+  in_range <- is.numeric(period) && length(period) %in% 1:5 && isTRUE(all(period >= 1 & period <= max_horizon))
+  if (!is.null(period) && !in_range) {
+    fail_argument(period, "period", paste("up to five numbers of steps from 1 to", big_number(max_horizon)))
+  }
+}
+
+#' @export
+specialise.foretide_calendar <- function(spec, has_index) {
+  specialise.foretide_mixed(spec, has_index)
+}
+
+#' @export
+formula_parts.foretide_calendar <- function(spec) {
+  formula_parts.foretide_mixed(spec)
+}
+
+# For the baseline that stands in for a series.
+#' @export
+seasonal_period.foretide_calendar_fit <- function(model) {
+  round(min(model$spec$settings$period %||% model$history$calendar$period))
+}
+
+#' @export
+series_fit.foretide_calendar_fit <- function(model, past, series) {
+  panel <- calendar_rows(model, past$panel)
+  learnt <- learn_regressors(model, panel, series)
+  transformed <- model$blueprint$outcome$transform != "identity" || !is.null(panel$offset)
+  form <- match(model$spec$settings$season %||% if (transformed) "additive" else "", calendar_forms, 0L)
+  found <- calendar_fit(
+    calendar_design(model, panel, learnt), series, lapply(learnt$kept, function(kept) c(0L, kept)), form,
+    new_runtime("Fitting calendar models")
+  )
+  reasons <- c("ok", "too short", "below zero", "no finite likelihood", "too many effects")
+  found$status <- reasons[found$status + 1]
+  fits <- data_frame(learnt, new_data_frame(found))
+  colnames(fits$spreads) <- colnames(panel$x)
+  # An event that a series has not had is no fault of the formula.
+  regressors <- seq_len(ncol(panel$x) - length(event_names(model)))
+  fits$aliased <- !kept_regressors(learnt)[, regressors, drop = FALSE]
+  colnames(fits$aliased) <- colnames(panel$x)[regressors]
+  fits
+}
+
+#' @export
+series_predict.foretide_calendar_fit <- function(model, fits, past, target, shocks) {
+  design <- function(rows) calendar_design(model, calendar_rows(model, rows$panel), fits)
+  seen <- design(past)
+  runtime <- new_runtime("Forecasting")
+  if (!is.null(shocks)) {
+    return(list(paths = calendar_simulate(fits, seen, design(target), shocks, runtime)))
+  }
+  rows <- target$panel
+  # Rolling forecasts, like fitted values, are for rows of the past.
+  in_past <- !is.null(target$origin) || identical(rows, past$panel)
+  wanted <- if (in_past) seen else design(target)
+  place <- if (in_past) order(past$panel$row)[rows$row] else seq_len(nrow(rows))
+  windows <- list(
+    ends = target$ends, row = place - c(0L, wanted$ends)[rows$series] - 1L,
+    origin = if (is.null(target$origin)) rows$step - 1 else seen$step[target$origin_row]
+  )
+  prediction <- calendar_predict(fits, seen, wanted, windows, runtime)
+  if (in_past && !all(past$panel$complete)) prediction <- lapply(prediction, replace, !past$panel$complete[place], NA)
+  prediction
+}
+
+# A multiplicative model's `sd` is that of the logarithm, times the median.
+#' @export
+engine_forecast.foretide_calendar_fit <- function(model, past, future, probs) {
+  prediction <- NextMethod()
+  fits <- model$engine$fits
+  fit <- match(future$series, fits$series)
+  rows <- which(fits$multiplicative[fit] == 1)
+  shift <- fits$shift[fit[rows]]
+  median <- prediction$mean[rows] + shift
+  prediction$quantiles <- normal_quantiles(prediction$mean, prediction$sd, probs)
+  logs <- normal_quantiles(log(median), prediction$sd[rows] / median, probs)
+  prediction$quantiles[rows, ] <- exp(logs) - shift
+  prediction
+}
+
+#' @export
+series_tidy.foretide_calendar_fit <- function(model, fits) {
+  kept <- cbind(rep(seq_len(nrow(fits)), lengths(fits$kept)), as.integer(unlist(fits$kept)))
+  units <- fits$spread[kept[, 1L]] / fits$spreads[kept]
+  pick <- function(values) as.double(unlist(Map(function(x, own) x[own + 1L], values, fits$kept)))
+  data_frame(
+    series = fits$series[kept[, 1L]], term = as.character(colnames(fits$spreads)[kept[, 2L]]),
+    estimate = units * pick(lapply(fits$effects, function(terms) terms[[length(terms)]])),
+    std.error = units * pick(fits$std.error)
+  )
+}
+
+#' @export
+series_glance.foretide_calendar_fit <- function(model, fits) {
+  counts <- lapply(fits[c("outliers", "changepoints", "nobs")], as.integer)
+  data_frame(
+    series = fits$series, method = calendar_forms[fits$multiplicative + 1], sigma = fits$sigma,
+    !!!counts[1:2], df = fits$df, nobs = counts$nobs
+  )
+}
