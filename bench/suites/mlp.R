@@ -1,0 +1,37 @@
+# model_mlp() beside the same network in PyTorch (bench/peers/mlp_twin.py), and on a million rows;
+# and model_auto() on a rare class.
+
+housing <- subset(read_data("housing"), select = -split)
+
+twin <- function(units, epochs) {
+  path <- withr::local_tempfile(fileext = ".csv")
+  utils::write.csv(housing, path, row.names = FALSE)
+  arguments <- c("bench/peers/mlp_twin.py", path, units, epochs)
+  printed <- system2(Sys.getenv("FORETIDE_BENCH_PYTHON", "python"), arguments, stdout = TRUE)
+  stats::setNames(as.list(scan(text = printed, quiet = TRUE)), c("seconds", "loss"))
+}
+
+for (units in c(128, 256)) {
+  peer <- twin(units, 15)
+  spec <- model_mlp(log_value ~ ., rep(units, 3), epochs = 15, folds = 1)
+  run <- timed(withr::with_seed(1, fit(spec, housing)))
+  loss <- tidy(run$value)$training[[15]]
+  report(sprintf("Housing, 3 layers of %d units, 15 epochs, one thread", units),
+    run$seconds, peer$seconds, sprintf("training loss %.3f", c(loss, peer$loss)),
+    c("loss at most 10% above the twin's" = loss <= 1.1 * peer$loss),
+    speedup = 2, peer_name = "PyTorch"
+  )
+}
+
+run <- peak_memory(function() {
+  set.seed(1)
+  rows <- as.data.frame(lapply(stats::setNames(1:50, paste0("x", 1:50)), function(j) stats::rnorm(1e6)))
+  rows$y <- sin(2 * rows$x1) + rows$x2 * rows$x3 + abs(rows$x4) + stats::rnorm(1e6, sd = 0.5)
+  options(foretide.threads = 2L)
+  seconds <- system.time(model <- fit(model_mlp(y ~ .), rows))[["elapsed"]]
+  list(seconds = seconds, sigma = glance(model)$sigma)
+})
+report("A million rows by 50 columns, default settings, 2 threads", run$value$seconds,
+  answers = sprintf("%.0f MB with the data; held-out RMSE %.3f, of which 0.5 is noise", run$megabytes, run$value$sigma),
+  checks = c("under 2 GB" = run$megabytes < 2000)
+)
