@@ -19,10 +19,7 @@ mlp_activations <- c("selu", "mish")
 #' @noRd
 fit_mlp <- function(features, y, weights, classes, settings, fold = NULL) {
   weights <- weights %||% rep(1, length(y))
-  used <- !is.na(y) & weights > 0
-  if (!any(used)) {
-    fail("no_data", "No row has an outcome and a weight above zero.")
-  }
+  used <- replace(logical(length(y)), counted_rows(list(y = y, weights = weights)), TRUE)
   bag <- list(
     shape = mlp_shape(settings, classes), nobs = sum(used),
     encoding = mlp_encoding(if (all(used)) features else vec_slice(features, used)),
@@ -75,15 +72,11 @@ outcome_scale <- function(y, weights) {
 # A list for `Task` in src/mlp.cpp. The rows are taken in the order of their values, so that their
 # order in the data changes nothing.
 mlp_targets <- function(bag, inputs, y, weights, used) {
-  rows <- order_by_values(c(list(y, weights), inputs$numbers, inputs$codes))
+  rows <- order_by_value(c(list(.y = y, .weights = weights), inputs$numbers, inputs$codes))
   list(
     values = if (is.null(bag$outcome)) y - 1 else (y - bag$outcome$centre) / bag$outcome$spread,
     weights = weights, rows = rows[used[rows]]
   )
-}
-
-order_by_values <- function(columns) {
-  exec(order, !!!unname(columns), method = "radix")
 }
 
 mlp_folds <- function(y, folds) {

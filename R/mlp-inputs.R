@@ -42,7 +42,7 @@ mlp_inputs <- function(features, encoding) {
   codes <- c(features[names(encoding$levels)], lapply(features[encoding$gaps], is.na))
   levels <- c(encoding$levels, rep(1L, length(encoding$gaps)))
   if (length(codes) + length(encoding$numbers) == 0L) {
-    codes <- list(integer(rows))
+    codes <- list(none = integer(rows))
     levels <- 1L
   }
   c(

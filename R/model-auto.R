@@ -1,7 +1,7 @@
 #' The best default
 #'
-#' Chooses among the package's models to suit the data, tests them on its last stretch, and combines
-#' those that do well. Start here.
+#' Chooses among the package's models to suit the data, tests them on rows that they have not seen,
+#' and combines those that do well. Start here.
 #'
 #' @section Series:
 #' The candidates depend on the step and the length of the history:
@@ -21,6 +21,28 @@
 #'
 #' If the outcome has never been negative, no forecast, bound or simulated value is.
 #'
+#' @section Tables:
+#' Without an index it predicts a number or [classes], from columns that may have missing values.
+#' Each member predicts every row from the other `folds`. Members are then picked one at a time,
+#' with replacement, each to lower the squared error or log loss of the mean so far.
+#'
+#' | Name | Model | Predicts with |
+#' |---|---|---|
+#' | `baseline` | [model_baseline()] | A fit to all the rows |
+#' | `linear` | [model_linear()] with a light ridge penalty | A fit to all the rows |
+#' | `knn_10`, `knn_100` | [model_knn()], with votes by distance | A fit to all the rows |
+#' | `boost` | [model_boost()], if asked for | The mean of its fits to the folds |
+#' | `mlp` | [model_mlp()] | The mean of its networks |
+#'
+#' Members read each of the formula's variables, and not its interactions. The linear and neighbour
+#' models get a typical value and a flag in place of a missing one, and are left out where the table
+#' is too large for them. The mixture's held-out errors give intervals of one width for all rows.
+#'
+#' [tidy()][tidy.foretide_fit] and `coef()` give the weights. `print()` and
+#' `tidy(model, type = "leaderboard")` rank the members and their mixture by held-out loss, and say
+#' why any was left out. The weights have seen those rows: [cross_validate()] gives an untouched
+#' figure.
+#'
 #' @section Limits:
 #' Each candidate's limits apply to it. Series that were not in the fit can't be forecast. Only
 #' `calendar` reads `events`, and only it and `boost` read `holidays`. To the others, `s(x)` is `x`.
@@ -35,6 +57,11 @@
 #'   [model_ensemble()].
 #' @param boost,gru Flags: also try [model_boost()], which needs lightgbm, or [model_gru()]? Each
 #'   takes longer than the other candidates together.
+#' @param folds Tables: a whole number of folds.
+#' @param time_limit Tables: a number of seconds to aim for, or `NULL`. Members are tried in the
+#'   order above. One that would run past the limit is dropped, and the networks shorten their
+#'   training to fit what is left. A fit to one fold is never cut off, so the limit can be passed.
+#'   Results then depend on the machine's speed.
 #' @return A specification, for [fit()][fit.foretide_spec].
 #' @family models
 #' @examples
@@ -43,9 +70,12 @@
 #'   fit(subset(two, date < "2016-08-01"), index = date, key = station)
 #' model
 #' forecast(model, subset(two, date >= "2016-08-01"), level = 0.9)
+#'
+#' set.seed(1)
+#' fit(model_auto(Ozone ~ .), airquality)
 #' @export
 model_auto <- function(formula, holidays = NULL, events = NULL, period = NULL, horizon = NULL,
-                       boost = FALSE, gru = FALSE) {
+                       boost = FALSE, gru = FALSE, folds = 5, time_limit = NULL) {
   settings <- mget(setdiff(names(formals()), "formula"))
   if (!is.null(period) && !(is.numeric(period) && length(period) > 0L && isTRUE(all(period >= 1 & period <= max_horizon)))) {
     fail_argument(period, "period", paste("numbers of steps from 1 to", big_number(max_horizon)))
@@ -55,11 +85,19 @@ model_auto <- function(formula, holidays = NULL, events = NULL, period = NULL, h
   check_count(horizon, max = max_horizon, allow_null = TRUE)
   check_flag(boost)
   check_flag(gru)
+  check_count(folds, min = 2, max = 100)
+  check_positive_number(time_limit)
   new_spec("auto", "Automatic", formula, settings)
 }
 
 #' @export
 specialise.foretide_auto <- function(spec, has_index) {
+  if (!has_index) {
+    return(as_auto_table(spec))
+  }
+  if (!is.null(spec$settings$time_limit)) {
+    fail("unsupported", "{.arg time_limit} is for tables, and does not apply with an {.arg index}.")
+  }
   class(spec) <- union(c("foretide_auto_series", "foretide_ensemble"), class(spec))
   spec
 }

@@ -92,10 +92,7 @@ specialise.foretide_boost <- function(spec, has_index) {
     class(spec) <- union(c("foretide_boost", "foretide_pooled"), class(spec))
     return(spec)
   }
-  idle <- names(Filter(Negate(is.null), spec$settings[c("holidays", "horizon", "period")]))
-  if (length(idle) > 0L) {
-    fail("no_index", "{.arg {idle}} need{?s/} a time: give {.fn fit} an {.arg index}.")
-  }
+  check_no_series_settings(spec)
   class(spec) <- union(c("foretide_boost", "foretide_boost_table", "foretide_held_out"), class(spec))
   spec
 }

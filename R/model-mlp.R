@@ -82,7 +82,7 @@
 model_mlp <- function(formula, hidden_units = c(128, 128, 128), epochs = NULL, batch_size = 256,
                       learn_rate = NULL, dropout = 0.15, weight_decay = 0.02, activation = NULL,
                       periodic = TRUE, members = 1, folds = 5, networks = NULL, time_limit = NULL,
-                      horizon = NULL, period = NULL) {
+                      holidays = NULL, horizon = NULL, period = NULL) {
   settings <- mget(setdiff(names(formals()), "formula"))
   if (!is_integerish(hidden_units, finite = TRUE) || !length(hidden_units) %in% 1:32 ||
     any(hidden_units < 1 | hidden_units > 8192)) {
@@ -99,6 +99,7 @@ model_mlp <- function(formula, hidden_units = c(128, 128, 128), epochs = NULL, b
   check_count(folds, max = 100)
   check_count(networks, max = if (folds > 1) folds else 100, allow_null = TRUE)
   check_positive_number(time_limit)
+  as_holidays(holidays)
   check_count(horizon, max = max_horizon, allow_null = TRUE)
   check_count(period, max = max_horizon, allow_null = TRUE)
   can <- c("tabular", "weights", "classes", "missing", "variables")
@@ -107,6 +108,12 @@ model_mlp <- function(formula, hidden_units = c(128, 128, 128), epochs = NULL, b
 
 #' @export
 specialise.foretide_mlp <- function(spec, has_index) {
+  if (has_index) {
+    spec$can <- character()
+    class(spec) <- union(c("foretide_mlp", "foretide_pooled"), class(spec))
+    return(spec)
+  }
+  check_no_series_settings(spec)
   class(spec) <- union(c("foretide_mlp", "foretide_mlp_table", "foretide_held_out"), class(spec))
   spec
 }

@@ -31,6 +31,15 @@ specialise.default <- function(spec, has_index) {
   spec
 }
 
+# For a model that is being fitted to a table, though it can also forecast.
+check_no_series_settings <- function(spec) {
+  settings <- spec$settings[c("holidays", "events", "horizon", "period", "gru")]
+  idle <- names(Filter(function(x) !is.null(x) && !isFALSE(x), settings))
+  if (length(idle) > 0L) {
+    fail("no_index", "{.arg {idle}} need{?s/} a time: give {.fn fit} an {.arg index}.")
+  }
+}
+
 spec_can <- function(spec, ability) {
   ability %in% spec$can
 }

@@ -11,7 +11,9 @@ model_auto(
   period = NULL,
   horizon = NULL,
   boost = FALSE,
-  gru = FALSE
+  gru = FALSE,
+  folds = 5,
+  time_limit = NULL
 )
 }
 \arguments{
@@ -30,13 +32,20 @@ take them from the index.}
 
 \item{boost, gru}{Flags: also try \code{\link[=model_boost]{model_boost()}}, which needs lightgbm, or \code{\link[=model_gru]{model_gru()}}? Each
 takes longer than the other candidates together.}
+
+\item{folds}{Tables: a whole number of folds.}
+
+\item{time_limit}{Tables: a number of seconds to aim for, or \code{NULL}. Members are tried in the
+order above. One that would run past the limit is dropped, and the networks shorten their
+training to fit what is left. A fit to one fold is never cut off, so the limit can be passed.
+Results then depend on the machine's speed.}
 }
 \value{
 A specification, for \link[=fit.foretide_spec]{fit()}.
 }
 \description{
-Chooses among the package's models to suit the data, tests them on its last stretch, and combines
-those that do well. Start here.
+Chooses among the package's models to suit the data, tests them on rows that they have not seen,
+and combines those that do well. Start here.
 }
 \section{Series}{
 
@@ -58,6 +67,30 @@ A season is left out if most series do not span it twice. The candidates are com
 If the outcome has never been negative, no forecast, bound or simulated value is.
 }
 
+\section{Tables}{
+
+Without an index it predicts a number or \link{classes}, from columns that may have missing values.
+Each member predicts every row from the other \code{folds}. Members are then picked one at a time,
+with replacement, each to lower the squared error or log loss of the mean so far.\tabular{lll}{
+   Name \tab Model \tab Predicts with \cr
+   \code{baseline} \tab \code{\link[=model_baseline]{model_baseline()}} \tab A fit to all the rows \cr
+   \code{linear} \tab \code{\link[=model_linear]{model_linear()}} with a light ridge penalty \tab A fit to all the rows \cr
+   \code{knn_10}, \code{knn_100} \tab \code{\link[=model_knn]{model_knn()}}, with votes by distance \tab A fit to all the rows \cr
+   \code{boost} \tab \code{\link[=model_boost]{model_boost()}}, if asked for \tab The mean of its fits to the folds \cr
+   \code{mlp} \tab \code{\link[=model_mlp]{model_mlp()}} \tab The mean of its networks \cr
+}
+
+
+Members read each of the formula's variables, and not its interactions. The linear and neighbour
+models get a typical value and a flag in place of a missing one, and are left out where the table
+is too large for them. The mixture's held-out errors give intervals of one width for all rows.
+
+\link[=tidy.foretide_fit]{tidy()} and \code{coef()} give the weights. \code{print()} and
+\code{tidy(model, type = "leaderboard")} rank the members and their mixture by held-out loss, and say
+why any was left out. The weights have seen those rows: \code{\link[=cross_validate]{cross_validate()}} gives an untouched
+figure.
+}
+
 \section{Limits}{
 
 Each candidate's limits apply to it. Series that were not in the fit can't be forecast. Only
@@ -70,6 +103,9 @@ model <- model_auto(rides ~ temp, holidays = "US") |>
   fit(subset(two, date < "2016-08-01"), index = date, key = station)
 model
 forecast(model, subset(two, date >= "2016-08-01"), level = 0.9)
+
+set.seed(1)
+fit(model_auto(Ozone ~ .), airquality)
 }
 \seealso{
 Other models: 

@@ -18,6 +18,7 @@ model_mlp(
   folds = 5,
   networks = NULL,
   time_limit = NULL,
+  holidays = NULL,
   horizon = NULL,
   period = NULL
 )
@@ -56,6 +57,9 @@ also the most unless \code{folds} is 1; and 2 for series.}
 
 \item{time_limit}{A number of seconds for training, or \code{NULL}. If the epochs would take longer,
 the same cycles are run over fewer of them.}
+
+\item{holidays}{Series: a country code or a data frame of dates, as in \code{\link[=model_calendar]{model_calendar()}}; or
+\code{NULL}.}
 
 \item{horizon}{Series: a whole number, the most steps ahead to learn and calibrate. The default
 learns up to a quarter of the history. Later steps are treated as this one, plus the trend.}

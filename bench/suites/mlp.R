@@ -35,3 +35,13 @@ report("A million rows by 50 columns, default settings, 2 threads", run$value$se
   answers = sprintf("%.0f MB with the data; held-out RMSE %.3f, of which 0.5 is noise", run$megabytes, run$value$sigma),
   checks = c("under 2 GB" = run$megabytes < 2000)
 )
+
+wine <- split(subset(read_data("wine"), select = -c(quality, split)), read_data("wine")$split)
+run <- timed(withr::with_seed(1, fit(model_auto(excellent ~ .), wine$train, event = "yes")))
+rows <- data.frame(truth = factor(wine$test$excellent, c("yes", "no")), predict(run$value, wine$test, "numeric"))
+auc <- score_roc_auc(rows, truth, .pred)$.estimate
+brier <- score_brier(rows, truth, .pred)$.estimate
+report("Wine's test rows, model_auto()", run$seconds,
+  answers = sprintf("ROC AUC %.4f, Brier %.5f", auc, brier),
+  checks = c("ROC AUC at least 0.88" = auc >= 0.88, "Brier at most 0.0195" = brier <= 0.0195)
+)

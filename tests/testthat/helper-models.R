@@ -21,6 +21,10 @@ forecasters <- list(
   conformal = forecaster(function(formula) {
     conformalize(model_arima(formula, order = c(1, 0, 0)), horizon = 7)
   }),
+  mlp = forecaster(
+    function(formula) model_mlp(formula, hidden_units = 16, epochs = 2, networks = 1),
+    aliases = FALSE, tolerance = 1e-3
+  ),
   mixed = forecaster(model_mixed, pooled = TRUE),
   ensemble = forecaster(function(formula) {
     model_ensemble(list(model_arima(formula, order = c(1, 0, 0)), model_ets(update(formula, ~1))))

@@ -1,0 +1,88 @@
+fit_auto <- function(formula, data, ..., weights = NULL) {
+  force(data)
+  withr::with_seed(1, fit(model_auto(formula, folds = 3, ...), data, weights = !!weights))
+}
+
+test_that("greedy selection finds the best mixture", {
+  withr::local_seed(1)
+  y <- rnorm(20000)
+  noisy <- function(sd) cbind(y + rnorm(length(y), sd = sd))
+  selection <- select_members(list(a = noisy(1), b = noisy(2), c = cbind(y + 50)), list2DF(list(y = y)))
+  # Independent errors are best weighted by their precision.
+  expect_equal(selection$weights, c(a = 0.8, b = 0.2, c = 0), tolerance = 0.03)
+  expect_equal(selection$loss, sqrt(0.8), tolerance = 0.02)
+  expect_equal(selection$losses, c(a = 1, b = 2, c = 50), tolerance = 0.02)
+
+  certain <- list(first = cbind(c(1, 1), 0), second = cbind(0, c(1, 1)))
+  selection <- select_members(certain, data.frame(y = 1:2, weights = c(3, 7)))
+  expect_equal(selection$weights, c(first = 0.3, second = 0.7))
+  expect_equal(selection$loss, -0.3 * log(0.3) - 0.7 * log(0.7))
+})
+
+test_that("the mixture leans on the member that suits the data", {
+  curved <- fit_auto(y ~ . - class - truth, mixed_table(400))
+  expect_gt(coef(curved)[["mlp"]], 0.6)
+  expect_equal(sum(coef(curved)), 1)
+  ranking <- tidy(curved, type = "leaderboard")
+  expect_equal(ranking$rmse[ranking$.model == "combined"], min(ranking$rmse))
+  expect_equal(glance(curved)$sigma, min(ranking$rmse))
+  new <- mixed_table(2000, seed = 2)
+  expect_lt(sqrt(mean((predict(curved, new)$.pred - new$y)^2)), 1.1 * glance(curved)$sigma)
+  bounds <- predict(curved, new, type = "pred_int", level = 0.8)
+  expect_true(abs(mean(new$y >= bounds$.pred_lower & new$y <= bounds$.pred_upper) - 0.84) < 0.06)
+  expect_output(print(curved), "combined")
+
+  straight <- fit_auto(log(size) ~ a + few, transform(mixed_table(100), size = exp(a + (few == "x"))))
+  expect_gt(coef(straight)[["linear"]], 0.5)
+  expect_equal(predict(straight, data.frame(a = 0.5, few = "x"))$.pred, exp(1.5), tolerance = 0.05)
+})
+
+test_that("classes work with gaps, weights, a class of one row and an empty level", {
+  data <- mixed_table(150)
+  data$class <- factor(replace(as.character(data$class), 1, "odd"), c("none", "low", "middle", "high", "odd"))
+  data$few[2:4] <- NA
+  data$w <- rep(c(1, 2, 0), 50)
+  model <- expect_silent(fit_auto(class ~ a + b + few + many, data, weights = "w"))
+  new <- transform(data[1:20, ], a = replace(a, 5, NA))
+  probabilities <- predict(model, new, type = "prob")
+  expect_equal(rowSums(probabilities), rep(1, 20), ignore_attr = TRUE)
+  expect_identical(probabilities$.pred_none, rep(0, 20))
+  expect_identical(glance(model)$nobs, 100L)
+  ranking <- tidy(model, type = "leaderboard")
+  expect_lt(glance(model)$log_loss, ranking$log_loss[ranking$.model == "baseline"])
+})
+
+test_that("row order, column order and threads change nothing, and a fit is plain data", {
+  cars <- mtcars[c("mpg", "wt", "hp", "qsec")]
+  model <- withr::with_options(list(foretide.threads = 1L), fit_auto(mpg ~ ., cars))
+  other <- unserialize(serialize(fit_auto(mpg ~ ., cars[32:1, 4:1]), NULL))
+  expect_identical(predict(other, cars), predict(model, cars))
+  expect_identical(nrow(predict(model, cars[0, ])), 0L)
+})
+
+test_that("members that can't be afforded or fitted are left out, and the table says why", {
+  hurried <- fit_auto(mpg ~ wt, mtcars, time_limit = 1e-9)
+  expect_equal(fitted(hurried), rep(mean(mtcars$mpg), 32))
+  expect_setequal(tidy(hurried, type = "leaderboard")$.status, c("ok", "out of time"))
+  expect_named(coef(fit_auto(mpg ~ 1, mtcars)), "baseline")
+  expect_length(fitted(fit_auto(mpg ~ wt, mtcars[c(1, 3), ])), 2)
+  lone <- data.frame(x = 1:20, y = 1:20 == 20)
+  expect_equal(mean(fitted(fit_auto(y ~ x, lone))), 0.05, tolerance = 1)
+  expect_identical(try_member(list(work = 1e12))$status, "too large")
+})
+
+test_that("boosting joins when asked for", {
+  skip_if_not_installed("lightgbm")
+  data <- mixed_table(150)
+  for (formula in c(y ~ a + b + many, class ~ a + b + many)) {
+    ranking <- tidy(fit_auto(formula, data, boost = TRUE), type = "leaderboard")
+    expect_lt(match("boost", ranking$.model), match("baseline", ranking$.model))
+  }
+})
+
+test_that("settings that don't apply are errors", {
+  expect_failure_of(fit(model_auto(mpg ~ wt, horizon = 3), mtcars), "no_index", "horizon")
+  expect_failure_of(fit(model_mlp(mpg ~ wt, period = 3), mtcars), "no_index", "period")
+  expect_failure_of(fit(model_auto(y ~ 1, time_limit = 5), AirPassengers), "unsupported", "time_limit")
+  expect_failure_of(model_auto(y ~ 1, folds = 1), "argument", "folds")
+})
