@@ -101,6 +101,10 @@ mixed_predict <- function(from, parameters, wanted, shocks, runtime) {
     .Call(`_foretide_mixed_predict`, from, parameters, wanted, shocks, runtime)
 }
 
+mixed_roll <- function(from, parameters, wanted, runtime) {
+    .Call(`_foretide_mixed_roll`, from, parameters, wanted, runtime)
+}
+
 mixed_gram <- function(x, weights) {
     .Call(`_foretide_mixed_gram`, x, weights)
 }

@@ -32,7 +32,7 @@ calibration_settings <- function(model, horizon = NULL, steps = NULL, method = N
   daily <- isTRUE(steps_in(model$history$calendar, "day") == 1)
   method <- method %||% "weighted"
   list(
-    method = method, horizon = horizon, period = period, daily = daily, every = 1,
+    method = method, horizon = horizon, period = period, daily = daily,
     symmetric = symmetric %||% TRUE,
     # One year shows which days are hard, and a second how well that carries over.
     steps = steps %||% min(max(usual_steps, 730 * daily), max(2, affordable %/% 4)),
@@ -74,8 +74,6 @@ advance_calibration <- function(calibration, model, past, roll = engine_roll) {
   windows <- rolling_windows(
     past, calibration$settings$horizon, calibration$since, pmax(before, oldest)
   )
-  every <- calibration$settings$every
-  if (every > 1) windows <- vec_slice(windows, past$step[windows$origin] %% every == 0)
   if (nrow(windows) == 0L) {
     return(calibration)
   }

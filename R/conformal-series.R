@@ -14,7 +14,6 @@ engine_fit.foretide_conformal_fit <- function(model, past) {
   } else {
     training_ends(model, past, settings$steps, share = if (is.null(size)) 1 / 3 else 3 / 4)
   }
-  settings$every <- origin_spacing(model, past, since, settings)
   held_out <- past$step > since[past$series]
   earlier <- cut_back(model, past, !held_out)
   model$engine <- engine_fit(earlier$model, earlier$past)
@@ -25,14 +24,6 @@ engine_fit.foretide_conformal_fit <- function(model, past) {
   calibration$since <- calibration$last
   model$engine <- NULL
   with_calibration(engine_fit(model, past), calibration)
-}
-
-# A mixed model solves for all its rows again at each origin. Neighbouring origins add little,
-# so over a long stretch every fifth will do, provided that those visit every point of the season.
-origin_spacing <- function(model, past, since, settings) {
-  is_long <- sum(past$step > since[past$series]) >= 300 * n_series(model)
-  can_thin <- is_long && settings$horizon >= 5 && settings$period %% 5 != 0
-  if (can_thin && inherits(model, "foretide_mixed_fit")) 5 else 1
 }
 
 series_settings <- function(model, options, steps) {
@@ -54,9 +45,7 @@ conformalize_series <- function(model, rows, options) {
   since <- last_steps(past_panel(model), n_series(model))
   as_estimated <- replace(moved, "engine", list(model$engine))
   settings <- series_settings(moved, options, steps = NULL)
-  past <- past_panel(moved)
-  settings$every <- origin_spacing(model, past, since, settings)
-  calibration <- new_calibration(as_estimated, past, since, settings)
+  calibration <- new_calibration(as_estimated, past_panel(moved), since, settings)
   moved$engine <- with_calibration(moved$engine, calibration, model$engine)
   moved$spec <- conformal_spec(moved$spec, NULL, options)
   structure(moved, class = c("foretide_conformal_fit", class(moved)))

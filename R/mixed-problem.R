@@ -10,10 +10,12 @@ relative_weights <- function(engine, rows) {
   (rows$weights %||% 1) / engine$mean_weight * !is.na(rows$y)
 }
 
-# advance() adds its rows after those of the fit.
+# The rest came by advance(), or are held out for a calibration.
 was_trained_on <- function(engine, rows) {
-  observed <- rows$row[relative_weights(engine, rows) > 0]
-  rows$row <= sort(observed, method = "radix")[[engine$n_trained]]
+  if (is.null(engine$trained_until)) {
+    return(rep(TRUE, nrow(rows)))
+  }
+  rows$step <= (engine$trained_until[rows$series] %|% -Inf)
 }
 
 learn_structure <- function(model, rows) {
@@ -148,10 +150,15 @@ solve_rows <- function(engine, problem, observed, n, one_step = FALSE, shocks = 
   found <- within_limits(
     mixed_predict(problem, engine$parameters, wanted, shocks, new_runtime("Forecasting"))
   )
-  sd <- sqrt(unit_variance(engine))
+  in_outcome_units(engine, found, problem$base[place > 0L])
+}
+
+in_outcome_units <- function(engine, found, base) {
+  unit <- sqrt(unit_variance(engine))
+  se <- unit * sqrt(pmax(found$variance, 0))
   list(
-    mean = problem$base[place > 0L] + engine$scale * found$mean,
-    se = sd * sqrt(pmax(found$variance, 0)), errors = sd * found$errors
+    mean = base + engine$scale * found$mean, se = se, sd = sqrt(se^2 + noise_variance(engine)),
+    errors = unit * found$errors
   )
 }
 
@@ -167,9 +174,21 @@ predict_mixed <- function(engine, seen, target, only = NULL, shocks = matrix(0, 
   )
   masked <- rep(c(FALSE, TRUE), c(nrow(seen), n))
   problem <- mixed_problem(engine, rows, c(weights * teaches, numeric(n)), only, masked)
-  found <- solve_rows(engine, problem, c(weights, numeric(n)), n, shocks = shocks)
-  found$sd <- sqrt(found$se^2 + noise_variance(engine))
-  found
+  solve_rows(engine, problem, c(weights, numeric(n)), n, shocks = shocks)
+}
+
+# Forecasts `windows` of `rows`, with the effects that the rows marked by `teaches` give.
+roll_mixed <- function(engine, rows, teaches, windows) {
+  weights <- relative_weights(engine, rows)
+  if (is.null(engine$state)) {
+    targets <- unique(windows$target)
+    found <- predict_mixed(engine, vec_slice(rows, teaches & weights > 0), vec_slice(rows, targets))
+    return(vec_slice(new_data_frame(found[c("mean", "sd")]), match(windows$target, targets)))
+  }
+  problem <- mixed_problem(engine, rows, weights * teaches)
+  wanted <- c(windows, list(observed = weights))
+  found <- within_limits(mixed_roll(problem, engine$parameters, wanted, new_runtime("Forecasting")))
+  new_data_frame(in_outcome_units(engine, found, problem$base[windows$target])[c("mean", "sd")])
 }
 
 has_new_level <- function(engine, rows) {

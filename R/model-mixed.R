@@ -100,6 +100,7 @@ engine_fit.foretide_mixed_fit <- function(model, past) {
   }
   engine <- learn_structure(model, rows)
   engine$n_trained <- nrow(rows)
+  if (has_index(model$history)) engine$trained_until <- last_steps(rows, n_series(model))
   engine$restricted <- model$spec$settings$method == "REML" && nrow(rows) > length(engine$ols)
   problem <- mixed_problem(engine, rows, relative_weights(engine, rows))
   found <- within_limits(mixed_fit(problem, new_runtime("Fitting the mixed model")))
@@ -139,6 +140,26 @@ mixed_verdict <- function(engine) {
 #' @export
 engine_forecast.foretide_mixed_fit <- function(model, past, future, probs) {
   predict_mixed(model$engine, observed_rows(past), future)[c("mean", "sd", "se")]
+}
+
+# One pass of the filter serves every origin, until a row with a new level changes the effects.
+#' @export
+engine_roll.foretide_mixed_fit <- function(model, past, windows, since) {
+  engine <- model$engine
+  if (isFALSE(engine$state$on_index)) {
+    return(NextMethod())
+  }
+  rows <- vec_slice(past, !is.na(past$y))
+  windows[] <- lapply(windows, function(row) cumsum(!is.na(past$y))[row])
+  trained <- was_trained_on(engine, rows)
+  brings_level <- !trained & has_new_level(engine, rows)
+  changes <- c(-Inf, sort(unique(rows$step[brings_level])))
+  spells <- vec_group_loc(findInterval(rows$step[windows$origin], changes))
+  found <- lapply(cli::cli_progress_along(spells$key, "Rolling the origin"), function(i) {
+    teaches <- trained | brings_level & rows$step <= changes[[spells$key[[i]]]]
+    roll_mixed(engine, rows, teaches, vec_slice(windows, spells$loc[[i]]))
+  })
+  as.list(list_unchop(found, indices = spells$loc))
 }
 
 #' @export

@@ -10,9 +10,10 @@ new_runtime <- function(label, frame = caller_env()) {
   force(frame)
   bar <- NULL
   report <- function(done, total) {
+    if (total == 0) total <- NA
     bar <<- bar %||% cli::cli_progress_bar(label, total = total, current = FALSE, .envir = frame)
     # cli closes a bar that reaches its total, and a later report would then fail.
-    cli::cli_progress_update(id = bar, set = min(done, total - 1), .envir = frame)
+    cli::cli_progress_update(id = bar, set = min(done, total - 1, na.rm = TRUE), .envir = frame)
   }
   list(threads = thread_count(), report = report)
 }

@@ -351,6 +351,19 @@ BEGIN_RCPP
     return rcpp_result_gen;
 END_RCPP
 }
+// mixed_roll
+Rcpp::List mixed_roll(const Rcpp::List& from, const std::vector<double>& parameters, const Rcpp::List& wanted, const Rcpp::List& runtime);
+RcppExport SEXP _foretide_mixed_roll(SEXP fromSEXP, SEXP parametersSEXP, SEXP wantedSEXP, SEXP runtimeSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type from(fromSEXP);
+    Rcpp::traits::input_parameter< const std::vector<double>& >::type parameters(parametersSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type wanted(wantedSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type runtime(runtimeSEXP);
+    rcpp_result_gen = Rcpp::wrap(mixed_roll(from, parameters, wanted, runtime));
+    return rcpp_result_gen;
+END_RCPP
+}
 // mixed_gram
 std::vector<double> mixed_gram(const Rcpp::NumericMatrix& x, const Rcpp::NumericVector& weights);
 RcppExport SEXP _foretide_mixed_gram(SEXP xSEXP, SEXP weightsSEXP) {
@@ -505,6 +518,7 @@ static const R_CallMethodDef CallEntries[] = {
     {"_foretide_mixed_fit", (DL_FUNC) &_foretide_mixed_fit, 2},
     {"_foretide_mixed_evaluate", (DL_FUNC) &_foretide_mixed_evaluate, 3},
     {"_foretide_mixed_predict", (DL_FUNC) &_foretide_mixed_predict, 5},
+    {"_foretide_mixed_roll", (DL_FUNC) &_foretide_mixed_roll, 4},
     {"_foretide_mixed_gram", (DL_FUNC) &_foretide_mixed_gram, 2},
     {"_foretide_mlp_train", (DL_FUNC) &_foretide_mlp_train, 5},
     {"_foretide_mlp_predict", (DL_FUNC) &_foretide_mlp_predict, 4},

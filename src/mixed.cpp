@@ -37,11 +37,13 @@ mixed::Problem as_problem(const Rcpp::List& from) {
   return problem;
 }
 
-// Runs `work(system, job)` off the main thread. Returns 0, or the columns that were too many.
+// Runs `work(system, job)`, which is so many `units` of progress, off the main thread. Returns 0,
+// or the columns that were too many.
 template <class Work>
-double with_system(const mixed::Problem& problem, const Rcpp::List& runtime, const Work& work) {
+double with_system(const mixed::Problem& problem, const Rcpp::List& runtime, Size units,
+                   const Work& work) {
   try {
-    as_runner(runtime).for_each(1, [&](Size /*index*/, const Job& job) {
+    as_runner(runtime).run(1, units, [&](Size /*index*/, Job& job) {
       mixed::System system(problem, job);
       work(system, job);
     });
@@ -91,8 +93,8 @@ Rcpp::List mixed_fit(const Rcpp::List& from, const Rcpp::List& runtime) {
   Minimum best;
   mixed::Effects effects;
   double variance = 0.0;
-  const double excess = with_system(problem, runtime, [&](mixed::System& system, const Job&) {
-    best = estimate(system, problem);
+  const double excess = with_system(problem, runtime, 0, [&](mixed::System& system, Job& job) {
+    best = estimate(system, problem, job);
     best.value = system.evaluate(best.x);
     variance = system.variance();
     if (std::isfinite(best.value)) effects = mixed::effects(system, problem);
@@ -114,13 +116,15 @@ Rcpp::List mixed_evaluate(const Rcpp::List& from, const Rcpp::List& points,
   const auto at = Rcpp::as<std::vector<Vector>>(points);
   Vector deviances, variances;
   std::vector<Vector> gradients;
-  const double excess = with_system(problem, runtime, [&](mixed::System& system, const Job&) {
-    for (const Vector& point : at) {
-      deviances.push_back(evaluate(system, point));
-      variances.push_back(system.variance());
-      gradients.push_back(std::isfinite(deviances.back()) ? system.gradient() : point);
-    }
-  });
+  const double excess =
+      with_system(problem, runtime, at.size(), [&](mixed::System& system, Job& job) {
+        for (const Vector& point : at) {
+          deviances.push_back(evaluate(system, point));
+          variances.push_back(system.variance());
+          gradients.push_back(std::isfinite(deviances.back()) ? system.gradient() : point);
+          job.add_progress();
+        }
+      });
   if (excess > 0.0) return Rcpp::List::create(Named("excess") = excess);
   Rcpp::List covariances;
   for (const Vector& point : at) covariances.push_back(describe(problem, point));
@@ -142,7 +146,8 @@ Rcpp::List mixed_predict(const Rcpp::List& from, const std::vector<double>& para
   const auto seed = Rcpp::as<std::uint32_t>(wanted["seed"]);
   const double* drive = shocks.begin();
   Vector means(n), variances(n), paths(n * n_paths);
-  const double excess = with_system(problem, runtime, [&](mixed::System& system, const Job& job) {
+  const Size units = n_paths > 0 ? 2 * n : n;
+  const double excess = with_system(problem, runtime, units, [&](mixed::System& system, Job& job) {
     require(std::isfinite(evaluate(system, parameters)), "mixed model parameters");
     predict(system, problem, request, job, means.data(), variances.data());
     if (n_paths > 0) simulate(system, problem, request, job, drive, n_paths, seed, paths.data());
@@ -150,6 +155,26 @@ Rcpp::List mixed_predict(const Rcpp::List& from, const std::vector<double>& para
   if (excess > 0.0) return Rcpp::List::create(Named("excess") = excess);
   return Rcpp::List::create(Named("mean") = means, Named("variance") = variances,
                             Named("errors") = paths);
+}
+
+// `wanted` has the rows' `observed` weights, and an `origin` and a `target` row for each answer.
+// [[Rcpp::export(rng = false)]]
+Rcpp::List mixed_roll(const Rcpp::List& from, const std::vector<double>& parameters,
+                      const Rcpp::List& wanted, const Rcpp::List& runtime) {
+  const mixed::Problem problem = as_problem(from);
+  require(problem.state.present() && problem.state.loadings == nullptr, "mixed model state");
+  const Size n = Rf_xlength(wanted["target"]);
+  const mixed::Windows windows{doubles(wanted["observed"], problem.n_rows),
+                               codes(wanted["origin"], n, 1, problem.n_rows),
+                               codes(wanted["target"], n, 1, problem.n_rows), n};
+  Vector means(n), variances(n);
+  const double excess = with_system(problem, runtime, n, [&](mixed::System& system, Job& job) {
+    require(std::isfinite(evaluate(system, parameters)), "mixed model parameters");
+    const mixed::Dynamics dynamics(problem.state, &parameters[system.parameters().first.back()]);
+    roll(system, problem, dynamics, windows, job, means.data(), variances.data());
+  });
+  if (excess > 0.0) return Rcpp::List::create(Named("excess") = excess);
+  return Rcpp::List::create(Named("mean") = means, Named("variance") = variances);
 }
 
 // x' diag(weights) x

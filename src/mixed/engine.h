@@ -9,7 +9,8 @@
 
 namespace foretide::mixed {
 
-Minimum estimate(System& system, const Problem& problem);
+// Each evaluation of the likelihood is a unit of progress. Elsewhere, each answer is.
+Minimum estimate(System& system, const Problem& problem, Job& job);
 
 // By term, with each level's coefficients together. Variances are relative to System::variance().
 struct Effects {
@@ -34,12 +35,25 @@ struct Request {
 };
 
 // For each wanted row: the mean without noise, and its variance relative to System::variance().
-void predict(const System& system, const Problem& problem, const Request& request, const Job& job,
+void predict(const System& system, const Problem& problem, const Request& request, Job& job,
              double* means, double* variances);
 
 // Joint draws of the error of those means, on the same scale. `shocks`, which drive the state at
 // the wanted rows, and `paths` are column-major, n_wanted x n_paths.
-void simulate(const System& system, const Problem& problem, const Request& request, const Job& job,
+void simulate(const System& system, const Problem& problem, const Request& request, Job& job,
               const double* shocks, Size n_paths, std::uint64_t seed, double* paths);
+
+// Pairs of rows, counted from 1.
+struct Windows {
+  // Weights of the rows that the state may learn from.
+  const double* observed;
+  const int* origins;
+  const int* targets;
+  Size n;
+};
+
+// As predict(), for each target with the state as it was known at its origin's step.
+void roll(const System& system, const Problem& problem, const Dynamics& dynamics,
+          const Windows& windows, Job& job, double* means, double* variances);
 
 }  // namespace foretide::mixed

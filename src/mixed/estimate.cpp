@@ -8,9 +8,12 @@ namespace {
 
 class Deviance : public Objective {
  public:
-  explicit Deviance(System& system) : system_(system) {}
+  Deviance(System& system, Job& job) : system_(system), job_(job) {}
 
-  double value(const Vector& x) override { return system_.evaluate(x); }
+  double value(const Vector& x) override {
+    job_.add_progress();
+    return system_.evaluate(x);
+  }
 
   void differentiate(Vector& gradient, SmallMatrix* curvature) override {
     gradient = system_.gradient();
@@ -23,6 +26,7 @@ class Deviance : public Objective {
 
  private:
   System& system_;
+  Job& job_;
 };
 
 // From a positive correlation, the search can shrink the state away before it finds a negative one.
@@ -65,8 +69,8 @@ void for_each_column(const Problem& problem, const std::vector<Block>& blocks, S
 
 }  // namespace
 
-Minimum estimate(System& system, const Problem& problem) {
-  Deviance deviance(system);
+Minimum estimate(System& system, const Problem& problem, Job& job) {
+  Deviance deviance(system, job);
   MinimiseOptions options;
   options.tolerance = 1e-7;
   options.max_iterations = 1000;

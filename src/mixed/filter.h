@@ -43,6 +43,9 @@ class Filter {
   const double* loading(Size i) const { return loadings_[loadings_.rows() == 1 ? 0 : i]; }
   // The state's covariance at row i, given the rows before.
   Matrix prior(Size i) const;
+  // After the first n rows: its covariance and, for each element, its mean in innovate()'s columns.
+  const double* covariance_after(Size n) const { return posteriors_[n]; }
+  const double* means_after(Size n) const { return states_[n]; }
 
  private:
   void load(const Group& group);

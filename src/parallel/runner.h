@@ -48,7 +48,7 @@ class Runner {
   // Runs tasks 0 to n_tasks - 1, each one unit of progress. A task's exception is thrown here.
   void for_each(std::size_t n_tasks, const Task& task) const;
 
-  // The same, for tasks that report their own progress, `total_units` in all.
+  // The same, for tasks that report their own progress, `total_units` in all; 0 if not known.
   void run(std::size_t n_tasks, std::size_t total_units, const Task& task) const;
 
  private:

@@ -155,3 +155,32 @@ test_that("terms that can't be fitted are refused by name", {
   wide <- data.frame(a = rep(1:7000, 2), b = c(1:7000, 2:7000, 1), y = sin(1:14000))
   expect_failure_of(fit(model_mixed(y ~ (1 | a) + (1 | b)), wide), "too_large", "effects at once")
 })
+
+test_that("one pass gives what forecasting from each origin does", {
+  withr::local_seed(8)
+  rows <- ar_panel(3, 60)
+  rows$spell <- rows$t %/% 12
+  rows$w <- rep_len(c(1, 2, 0, 0.5, 1), nrow(rows))
+  rows$y[c(50, 51, 115)] <- NA
+  rows <- rows[-c(45:47, 170), ]
+  formulas <- c(
+    y ~ x + (1 | g) + ar1(t | g), y ~ s(x) + ar(t | g, 3) + ar1(t | g), y ~ (x | g) + ar1(t),
+    y ~ x + (1 | spell) + ar1(t | g), y ~ x + ar1(t | g:spell), y ~ x + (1 | g) + (1 | spell)
+  )
+  for (formula in formulas) {
+    model <- suppressWarnings(fit(model_mixed(formula), rows[rows$t <= 40, ], t, g, weights = w))
+    model <- advance(model, rows[rows$t > 40, ])
+    past <- past_panel(model)
+    arguments <- list(model, past, rolling_windows(past, 9, rep(40, 3) - 1), rep(40, 3) - 1)
+    expect_equal(do.call(engine_roll, arguments), do.call(engine_roll.default, arguments))
+  }
+})
+
+test_that("a calibration's effects come from the training rows of every series", {
+  rows <- ar_panel(4, 90)
+  spec <- model_mixed(y ~ x + (1 | g) + ar1(t | g))
+  by_hand <- advance(fit(spec, rows[rows$t <= 60, ], t, g), rows[rows$t > 60, ])
+  model <- fit(conformalize(spec, 30, refit = FALSE), rows, t, g)
+  future <- data.frame(g = 1:4, t = 95, x = 0)
+  expect_equal(forecast(model, future)$.pred, forecast(by_hand, future)$.pred)
+})
