@@ -68,15 +68,20 @@ peer <- timed(mgcv::bam(
     s(modernization, line, bs = "re"),
   data = peer_rows, discrete = TRUE
 ))
-error <- our_rmse(ours$value)
-# A year that the fit did not see has no effect, as in ours.
-peer_future <- transform(rides$future, year = "2017", modernization = red_line_modernization)
-peer_future$year <- factor(peer_future$year, levels(peer_rows$year))
+# bam() can't predict a year that it has not seen. Such a year either has no effect, which is what
+# a forecast of ours does, or is given 2017's.
+in_2017 <- transform(rides$future, year = 2017L, modernization = red_line_modernization)
+peer_future <- transform(in_2017, year = factor(year, levels(peer_rows$year)))
+borrowed <- stats::predict(peer$value, peer_future)
 year_effect <- stats::predict(peer$value, peer_future, type = "terms")[, "s(year)"]
-unseen <- rides$future$year > 2017
-peer_error <- rmse(stats::predict(peer$value, peer_future) - year_effect * unseen)
-report("G1: additive model", ours$seconds, peer$seconds, sprintf("RMSE %.4f", c(error, peer_error)),
-  c("RMSE <= 0.141" = error <= 0.141),
+errors <- c(our_rmse(ours$value), rmse(borrowed - year_effect * (rides$future$year > 2017)))
+errors_borrowed <- c(rmse(forecast(ours$value, in_2017)$.pred), rmse(borrowed))
+report("G1: additive model", ours$seconds, peer$seconds,
+  sprintf("RMSE %.4f; %.4f with 2017's effect for 2018", errors, errors_borrowed),
+  c(
+    "RMSE <= 0.141" = errors[[1L]] <= 0.141,
+    "RMSE <= 0.141 with 2017's effect for 2018" = errors_borrowed[[1L]] <= 0.141
+  ),
   speedup = 5, peer_name = "bam"
 )
 
