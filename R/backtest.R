@@ -60,9 +60,14 @@ backtest <- function(specs, data, index = NULL, key = NULL, horizon, origins = 1
   if (!identical(refit_every, Inf)) check_count(refit_every)
   plan <- plan_backtest(input, shared_outcome(specs), horizon, origins, step, window, align)
   probs <- c(interval_probs(level), quantile_probs(quantile_levels))
-  runs <- Map(specs, names(specs), f = function(spec, name) {
-    run_backtest(calibrated_to(spec, horizon), name, input, plan, probs, refit_every)
-  })
+  specs <- lapply(specs, calibrated_to, horizon)
+  runs <- if (uses_workers()) {
+    backtest_on_workers(specs, input, plan$origins, probs, refit_every)
+  } else {
+    Map(specs, names(specs), f = function(spec, name) {
+      run_backtest(spec, name, input, plan$origins, probs, refit_every)
+    })
+  }
   report_runs(runs, "origin")
   new_backtest(runs, input, plan, level)
 }
@@ -103,20 +108,44 @@ calibrated_to <- function(spec, horizon) {
 }
 
 # The result of run_trials(), with the `regressors` whose true future values the model read.
-run_backtest <- function(spec, name, input, plan, probs, refit_every) {
-  estimated <- logical(length(plan$origins))
+run_backtest <- function(spec, name, input, origins, probs, refit_every) {
+  estimated <- logical(length(origins))
   regressors <- NULL
   trial <- function(i, previous) {
-    origin <- plan$origins[[i]]
+    origin <- origins[[i]]
     estimated[[i]] <<- is.null(previous) || (i - 1) %% refit_every == 0 || origin$has_new_series
     result <- forecast_origin(spec, if (!estimated[[i]]) previous$model, input, origin, probs)
     regressors <<- regressors %||% future_regressors(result$model)
     result
   }
-  part <- function(name) lapply(plan$origins, `[[`, name)
+  part <- function(name) lapply(origins, `[[`, name)
   run <- run_trials(paste("Backtesting", name), part("seed"), lengths(part("test")), trial)
   run$log <- data_frame(estimated = estimated, run$log)
   c(run, list(regressors = regressors))
+}
+
+# A model is estimated afresh every `refit_every` origins, so the run can be cut there.
+backtest_on_workers <- function(specs, input, origins, probs, refit_every) {
+  blocks <- worker_shares(split(origins, (seq_along(origins) - 1) %/% refit_every))
+  shares <- lapply(blocks, unlist, recursive = FALSE, use.names = FALSE)
+  tasks <- Map(specs, names(specs), f = function(spec, name) {
+    spec <- self_contained(spec, names(input$data))
+    lapply(shares, function(share) list(spec, name, input, share, probs, refit_every))
+  })
+  parts <- on_workers(run_backtest, unlist(tasks, recursive = FALSE, use.names = FALSE))
+  runs <- split(parts, rep(seq_along(specs), each = length(shares)))
+  set_names(lapply(runs, join_runs), names(specs))
+}
+
+join_runs <- function(parts) {
+  gather <- function(name) do.call(c, lapply(parts, `[[`, name))
+  warnings <- gather("warnings")
+  list(
+    warnings = warnings[!duplicated(names(warnings))],
+    error = Find(Negate(is.null), lapply(parts, `[[`, "error")),
+    predictions = stack_runs(parts, "predictions"), log = stack_runs(parts, "log"),
+    regressors = unique(gather("regressors"))
+  )
 }
 
 # `model` stands at the origin before, or is NULL if it is to be estimated.

@@ -15,10 +15,6 @@
 #' naive one if not. One warning names such series, and `.status` in [glance()] gives the reason.
 #' Regressors that add nothing to the others in a series are dropped there, with one warning.
 #'
-#' @section Threads:
-#' `options(foretide.threads = n)` sets the number of threads; the default is 2. Results do not
-#' depend on it.
-#'
 #' @param object A specification, from a `model_*()` function.
 #' @param data A data frame, a tsibble or a `ts`. The last two bring their own index and key; the
 #'   index of a `ts` is called `time`.
@@ -32,7 +28,7 @@
 #' @param ... Not used.
 #' @return A fitted model. It is plain data, and can be saved with [saveRDS()]. It keeps the
 #'   columns of `data` that it uses, and no others.
-#' @seealso [formulas], [limits], and [forecast()][forecast.foretide_fit] for the next step.
+#' @seealso [formulas], [limits], [workers], and [forecast()][forecast.foretide_fit] for the next step.
 #' @examples
 #' recent <- subset(chicago_rides, date >= "2016-01-01")
 #' model_arima(rides ~ temp, order = c(1, 0, 0), seasonal = c(0, 1, 1)) |>

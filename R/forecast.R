@@ -104,10 +104,19 @@ new_forecast <- function(rows, model, level) {
   )
 }
 
+forecast_training <- function(ahead, arg) {
+  training <- attr(ahead, "training")
+  if (is.null(training) || nrow(ahead) == 0L) {
+    fail("argument", "{.arg {arg}} must be rows of a forecast, with all of their columns.")
+  }
+  training
+}
+
 # The model's history, cut down to its outcome.
 outcome_history <- function(model) {
   history <- model$history
   history$outcome <- model$blueprint$outcome$name
+  history$transform <- model$blueprint$outcome$transform
   history$data <- history$data[c(history$index, history$outcome)]
   history
 }

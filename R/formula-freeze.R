@@ -5,16 +5,28 @@ formula_operators <- c("+", "-", "*", ":", "(")
 
 freeze_spec <- function(spec, columns) {
   if (is.null(spec$bindings)) {
-    right <- spec$formula[[3L]]
-    known <- c(columns, names(time_terms), formula_operators)
-    spec$bindings <- if (all(all.names(right) %in% known)) {
-      list()
-    } else {
-      freeze_globals(new_function(NULL, right, environment(spec$formula) %||% baseenv()), columns)
-    }
+    spec$bindings <- formula_bindings(spec$formula, columns)
     environment(spec$formula) <- NULL
   }
   spec
+}
+
+formula_bindings <- function(formula, columns) {
+  right <- formula[[length(formula)]]
+  if (all(all.names(right) %in% c(columns, names(time_terms), formula_operators))) {
+    return(list())
+  }
+  freeze_globals(new_function(NULL, right, environment(formula) %||% baseenv()), columns)
+}
+
+# Gives each formula in `x` a copy of what it takes from its surroundings, to go to another process.
+self_contained <- function(x, columns) {
+  if (is_formula(x, scoped = TRUE)) {
+    environment(x) <- thaw_bindings(formula_bindings(x, columns))
+  } else if (is.list(x) && !is.data.frame(x)) {
+    x[] <- lapply(x, self_contained, columns)
+  }
+  x
 }
 
 # `callers` guards against functions that call themselves.

@@ -36,7 +36,7 @@ seasonal_period.default <- function(model) {
   model$spec$settings$period %||% model$history$calendar$period
 }
 
-# A panel as `RPanel` in src/series_bindings.h reads it, with the `panel` itself beside.
+# A panel as `as_series()` in src/series_bindings.h reads it, with the `panel` itself beside.
 series_rows <- function(model, panel) {
   rows <- list(
     ends = cumsum(tabulate(panel$series, n_series(model))), step = panel$step, y = panel$y,
@@ -56,7 +56,9 @@ series_rows <- function(model, panel) {
 engine_fit.foretide_per_series_fit <- function(model, past) {
   rows <- series_rows(model, past)
   status <- screen_series(past, n_series(model))
-  fits <- series_fit(model, rows, which(status == "ok"))
+  series <- which(status == "ok")
+  fit_each <- if (uses_workers() && length(series) > 1L) series_fit_on_workers else series_fit
+  fits <- fit_each(model, rows, series)
   status[fits$series] <- fits$status
   fits <- vec_slice(fits, fits$status == "ok")
   aliased <- if (!is.null(fits$aliased)) {
@@ -66,6 +68,30 @@ engine_fit.foretide_per_series_fit <- function(model, past) {
     status = status, aliased = aliased, fits = fits[setdiff(names(fits), c("status", "aliased"))],
     fallbacks = if (any(status != "ok")) fit_fallbacks(model, past, status)
   )
+}
+
+series_fit_on_workers <- function(model, past, series) {
+  model$history <- slice_history(model$history, integer())
+  tasks <- lapply(worker_shares(series), function(share) {
+    before <- c(0L, past$ends)[[share[[1L]]]]
+    rows <- seq2(before + 1L, past$ends[[max(share)]])
+    part <- lapply(past[names(past) != "ends"], vec_slice, rows)
+    part$ends <- pmin(pmax(past$ends - before, 0L), length(rows))
+    list(model, part, share)
+  })
+  bind_fits(on_workers(series_fit, tasks))
+}
+
+# A matrix column is as wide as its table's largest model needs, so the narrower ones are padded.
+bind_fits <- function(tables) {
+  new_data_frame(lapply(set_names(names(tables[[1L]])), function(name) {
+    parts <- lapply(tables, `[[`, name)
+    if (!is.matrix(parts[[1L]])) {
+      return(list_unchop(parts))
+    }
+    width <- max(vapply(parts, ncol, 0L))
+    do.call(rbind, lapply(parts, function(x) x[, seq_len(ncol(x))[seq_len(width)], drop = FALSE]))
+  }))
 }
 
 screen_series <- function(past, n) {

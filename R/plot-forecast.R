@@ -20,10 +20,7 @@
 autoplot.foretide_forecast <- function(object, series = NULL, history = NULL, ...) {
   check_no_dots(...)
   check_count(history, min = 0, allow_null = TRUE)
-  training <- attr(object, "training")
-  if (is.null(training) || nrow(object) == 0L) {
-    fail("argument", "{.arg object} must be rows of a forecast, with all of their columns.")
-  }
+  training <- forecast_training(object, "object")
   needed <- c(training$key, training$index, ".horizon", ".pred", ".pred_lower", ".pred_upper")
   columns <- union(needed, intersect(training$outcome, names(object)))
   ahead <- locate_rows(training, take_columns(as_table(object), columns, "object"), TRUE)

@@ -18,15 +18,6 @@ autoplot <- function(object, ...) {
   ggplot2::autoplot(object, ...)
 }
 
-# Exporting ggplot2's own function masks nothing, and a promise spares library() from loading it.
-.onLoad <- function(libname, pkgname) { # nolint: object_name_linter.
-  forwarder <- autoplot
-  delayedAssign(
-    "autoplot", if (requireNamespace("ggplot2", quietly = TRUE)) ggplot2::autoplot else forwarder,
-    assign.env = topenv()
-  )
-}
-
 plot_colours <- c(observed = "grey25", model = "#0072B2", guide = "grey55")
 
 plot_theme <- function() {

@@ -59,17 +59,11 @@ naive one if not. One warning names such series, and \code{.status} in \code{\li
 Regressors that add nothing to the others in a series are dropped there, with one warning.
 }
 
-\section{Threads}{
-
-\code{options(foretide.threads = n)} sets the number of threads; the default is 2. Results do not
-depend on it.
-}
-
 \examples{
 recent <- subset(chicago_rides, date >= "2016-01-01")
 model_arima(rides ~ temp, order = c(1, 0, 0), seasonal = c(0, 1, 1)) |>
   fit(recent, index = date, key = station)
 }
 \seealso{
-\link{formulas}, \link{limits}, and \link[=forecast.foretide_fit]{forecast()} for the next step.
+\link{formulas}, \link{limits}, \link{workers}, and \link[=forecast.foretide_fit]{forecast()} for the next step.
 }
