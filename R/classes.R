@@ -35,7 +35,7 @@ holds_classes <- function(y) {
 }
 
 class_levels <- function(y, name) {
-  check_not_text_numbers(y, name)
+  check_not_text_numbers(if (is.factor(y)) factor(levels(y)) else y, name)
   if (!is.atomic(y) || NCOL(y) != 1L) {
     fail("column_type", "{.field {name}} must hold classes, not {.cls {class(y)}}.")
   }

@@ -37,7 +37,8 @@ score_rows <- function(data, columns, na_rm, case_weights, by, read = read_numbe
   missing <- if (anyNA(inputs, recursive = TRUE)) !vec_detect_complete(new_data_frame(inputs))
   c(values, list(
     names = names, weights = weights, keys = groups$keys,
-    group = replace(groups$group, missing, 0L), spoilt = if (!na_rm) unique(groups$group[missing])
+    group = if (is.null(missing)) groups$group else replace(groups$group, missing, 0L),
+    spoilt = if (!na_rm) unique(groups$group[missing])
   ))
 }
 

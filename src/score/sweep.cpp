@@ -1,9 +1,11 @@
 #include "score/sweep.h"
 
 #include <algorithm>
+#include <cmath>
 #include <cstdint>
 #include <cstring>
 #include <numeric>
+#include <utility>
 
 namespace foretide::score {
 namespace {
@@ -31,61 +33,96 @@ double score_of(std::uint64_t key) {
   return score;
 }
 
-constexpr auto kByKey = [](const Entry& a, const Entry& b) { return a.key < b.key; };
+// Cuts the range of the keys that it is shown into buckets of equal width.
+class Buckets {
+ public:
+  void cover(std::uint64_t key) {
+    lowest_ = std::min(lowest_, key);
+    highest_ = std::max(highest_, key);
+  }
 
-// A radix sort from the top of the keys' range. It hands each entry to `visit` in order, while its
-// bucket is still in the cache, and leaves both arrays as scratch.
-template <class Visit>
-void visit_sorted(Entry* entries, Entry* spare, std::size_t n, Visit& visit) {
-  constexpr std::size_t kFewEntries = 24;
-  constexpr std::size_t kMostBuckets = 2048;
-  std::uint64_t lowest = ~0ULL;
-  std::uint64_t highest = 0;
-  if (n <= kFewEntries) {
-    std::sort(entries, entries + n, kByKey);
-  } else {
-    for (std::size_t i = 0; i < n; ++i) {
-      lowest = std::min(lowest, entries[i].key);
-      highest = std::max(highest, entries[i].key);
-    }
+  // Returns how many there are, which is at most `most` or 2.
+  std::size_t cut(std::size_t most) {
+    if (lowest_ >= highest_) return 1;
+    while (of(highest_) >= std::max<std::size_t>(most, 2)) ++shift_;
+    return of(highest_) + 1;
   }
-  if (lowest >= highest) {
-    for (std::size_t i = 0; i < n; ++i) visit(entries[i]);
-    return;
-  }
-  unsigned shift = 0;
-  while ((highest - lowest) >> shift >= std::min(n, kMostBuckets)) ++shift;
-  const auto bucket = [&](const Entry& entry) { return (entry.key - lowest) >> shift; };
-  std::vector<std::size_t> ends(((highest - lowest) >> shift) + 1);
-  for (std::size_t i = 0; i < n; ++i) ++ends[bucket(entries[i])];
-  std::exclusive_scan(ends.begin(), ends.end(), ends.begin(), std::size_t{0});
-  for (std::size_t i = 0; i < n; ++i) spare[ends[bucket(entries[i])]++] = entries[i];
+
+  std::size_t of(std::uint64_t key) const { return (key - lowest_) >> shift_; }
+
+ private:
+  std::uint64_t lowest_ = ~0ULL;
+  std::uint64_t highest_ = 0;
+  unsigned shift_ = 0;
+};
+
+constexpr std::size_t kMostBuckets = 8192;
+
+void counts_to_starts(std::vector<std::size_t>& counts) {
+  std::exclusive_scan(counts.begin(), counts.end(), counts.begin(), std::size_t{0});
+}
+
+// A radix sort that stops at buckets of a few entries, which it leaves in any order.
+void sort_roughly(Entry* entries, std::size_t n, std::vector<Entry>& spare) {
+  constexpr std::size_t kFewEntries = 16;
+  if (n <= kFewEntries) return;
+  Buckets buckets;
+  for (std::size_t i = 0; i < n; ++i) buckets.cover(entries[i].key);
+  std::vector<std::size_t> ends(buckets.cut(std::min(4 * n, kMostBuckets)));
+  if (ends.size() == 1) return;
+  for (std::size_t i = 0; i < n; ++i) ++ends[buckets.of(entries[i].key)];
+  counts_to_starts(ends);
+  spare.assign(entries, entries + n);
+  for (const Entry& entry : spare) entries[ends[buckets.of(entry.key)]++] = entry;
   std::size_t start = 0;
   for (const std::size_t end : ends) {
-    if (end == start + 1) visit(spare[start]);
-    if (end > start + 1) visit_sorted(spare + start, entries + start, end - start, visit);
+    if (end - start > kFewEntries) sort_roughly(entries + start, end - start, spare);
     start = end;
   }
 }
 
-// The rows that count, group after group. `ends` gets where each group stops.
-std::vector<Entry> gather(const Ranking& ranking, std::vector<std::size_t>& ends) {
+void sort_entries(Entry* entries, std::size_t n, std::vector<Entry>& spare) {
+  sort_roughly(entries, n, spare);
+  for (std::size_t i = 1; i < n; ++i) {
+    const Entry entry = entries[i];
+    std::size_t place = i;
+    for (; place > 0 && entry.key < entries[place - 1].key; --place)
+      entries[place] = entries[place - 1];
+    entries[place] = entry;
+  }
+}
+
+// The rows that count, by group and then by bucket, so that each bucket is sorted in the cache.
+struct Dealt {
+  std::vector<Entry> entries;
+  std::vector<std::size_t> ends;
+  std::size_t buckets_in_group = 0;
+};
+
+Dealt deal(const Ranking& ranking) {
   const Groups& groups = ranking.groups;
   const auto for_each_counted = [&](const auto& visit) {
     for (std::size_t row = 0; row < groups.n_rows; ++row) {
       const double weight = groups.weights == nullptr ? 1.0 : groups.weights[row];
-      if (groups.of_row[row] >= 1 && weight > 0.0) visit(row, groups.of_row[row] - 1, weight);
+      if (groups.of_row[row] >= 1 && weight > 0.0) visit(row, key_of(ranking.scores[row]), weight);
     }
   };
-  ends.assign(groups.n_groups, 0);
-  for_each_counted([&](std::size_t, std::size_t group, double) { ++ends.at(group); });
+  Buckets buckets;
+  for_each_counted([&](std::size_t, std::uint64_t key, double) { buckets.cover(key); });
+  const std::size_t n_buckets =
+      buckets.cut(std::min(groups.n_rows / 512, kMostBuckets) / (groups.n_groups / 2 + 1));
+  const auto place = [&](std::size_t row, std::uint64_t key) {
+    return (groups.of_row[row] - 1) * n_buckets + buckets.of(key);
+  };
+  std::vector<std::size_t> ends(groups.n_groups * n_buckets);
+  for_each_counted([&](std::size_t row, std::uint64_t key, double) { ++ends.at(place(row, key)); });
   std::vector<Entry> entries(std::reduce(ends.begin(), ends.end()));
-  std::exclusive_scan(ends.begin(), ends.end(), ends.begin(), std::size_t{0});
-  for_each_counted([&](std::size_t row, std::size_t group, double weight) {
-    const double sign = ranking.classes[row] == ranking.event ? 1.0 : -1.0;
-    entries[ends[group]++] = {key_of(ranking.scores[row]), sign * weight};
+  counts_to_starts(ends);
+  for_each_counted([&](std::size_t row, std::uint64_t key, double weight) {
+    const double sign = 2.0 * static_cast<double>(ranking.classes[row] == ranking.event) - 1.0;
+    entries[ends[place(row, key)]++] = {key, sign * weight};
   });
-  return entries;
+  return {std::move(entries), std::move(ends), n_buckets};
 }
 
 struct Counts {
@@ -96,26 +133,25 @@ struct Counts {
 // Calls `step(group, threshold, counts above it, counts that reach it)` for each distinct score.
 template <class Step>
 void for_each_threshold(const Ranking& ranking, const Step& step) {
-  std::vector<std::size_t> ends;
-  std::vector<Entry> entries = gather(ranking, ends);
-  std::vector<Entry> spare(entries.size());
+  Dealt dealt = deal(ranking);
+  std::vector<Entry> spare;
+  Counts above;
   std::size_t start = 0;
-  for (std::size_t group = 0; group < ends.size(); start = ends[group++]) {
-    Counts above;
-    Counts reached;
-    std::uint64_t key = 0;  // that of a NaN, and so of no entry
-    const auto close_threshold = [&] {
-      if (key != 0) step(group, score_of(key), above, reached);
+  for (std::size_t bucket = 0; bucket < dealt.ends.size(); start = dealt.ends[bucket++]) {
+    Entry* entries = dealt.entries.data() + start;
+    const std::size_t n = dealt.ends[bucket] - start;
+    sort_entries(entries, n, spare);
+    const std::size_t group = bucket / dealt.buckets_in_group;
+    if (bucket % dealt.buckets_in_group == 0) above = {};
+    Counts reached = above;
+    for (std::size_t i = 0; i < n; ++i) {
+      const double hit = (entries[i].weight + std::abs(entries[i].weight)) / 2.0;
+      reached.hits += hit;
+      reached.false_alarms += hit - entries[i].weight;
+      if (i + 1 < n && entries[i + 1].key == entries[i].key) continue;
+      step(group, score_of(entries[i].key), above, reached);
       above = reached;
-    };
-    auto count = [&](const Entry& entry) {
-      if (entry.key != key) close_threshold();
-      key = entry.key;
-      reached.hits += std::max(entry.weight, 0.0);
-      reached.false_alarms -= std::min(entry.weight, 0.0);
-    };
-    visit_sorted(entries.data() + start, spare.data(), ends[group] - start, count);
-    close_threshold();
+    }
   }
 }
 
