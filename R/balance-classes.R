@@ -17,8 +17,8 @@
 #' @param spec A specification of a model for [classes].
 #' @param method A string: `"weights"`, `"oversample"` (repeat rows of the smaller classes) or
 #'   `"undersample"` (drop rows of the larger ones).
-#' @param ratio A number above 0 and at most 1: the least size of any class afterwards, as a share of
-#'   the largest.
+#' @param ratio A number above 0 and at most 1: the least size of any class afterwards, as a share
+#'   of the largest.
 #' @param weights For `"weights"`, a numeric vector named for classes, to use in place of `ratio`.
 #'   Those that it leaves out have a weight of 1.
 #' @param correct A flag: put the probabilities back on the true base rates?
@@ -50,7 +50,7 @@ balance_classes <- function(spec, method = "weights", ratio = 1, weights = NULL,
 
 fit_balanced <- function(spec, input, whole, options) {
   if (!spec_can(whole$spec, "weights")) {
-    fail("unsupported", "This {spec$title} model takes no weights, so its classes can't be balanced.")
+    fail("unsupported", "This {spec$title} model takes no weights, which balancing needs.")
   }
   past <- past_panel(whole)
   past$weights <- past$weights %||% rep(1, nrow(past))
@@ -70,7 +70,7 @@ fit_balanced <- function(spec, input, whole, options) {
   model <- fit_input(spec, input)
   model$history <- whole$history
   model$blueprint$weights <- whole$blueprint$weights
-  model$decisions$balance <- c(options, list(factors = (after / before) %|% 1))
+  model$decisions$balance <- c(options, list(factors = (after / before) %or% 1))
   model
 }
 

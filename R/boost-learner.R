@@ -81,11 +81,11 @@ boost_parameters <- function(model, learner, n) {
 
 boost_objective <- function(model) {
   n <- n_classes(model)
-  if (n > 0L) {
-    return(if (n == 2L) list(objective = "binary") else list(objective = "multiclass", num_class = n))
+  if (n > 2L) {
+    return(list(objective = "multiclass", num_class = n))
   }
   loss <- model$spec$settings$loss %||% if (has_index(model$history)) "huber" else "squared"
-  list(objective = boost_objectives[[loss]])
+  list(objective = if (n == 2L) "binary" else boost_objectives[[loss]])
 }
 
 # Read from the model's text, since lightgbm's own table of them takes longer than the fit.

@@ -34,7 +34,8 @@ engine_fit.foretide_boost_table_fit <- function(model, past) {
 # Classes each give up a fifth of their rows, rounded down, so all remain in the rest.
 fifth_of <- function(y) {
   strata <- if (is.integer(y)) split(seq_along(y), y) else list(seq_along(y))
-  seq_along(y) %in% unlist(lapply(strata, function(rows) rows[sample.int(length(rows), length(rows) %/% 5L)]))
+  draw <- function(rows) rows[sample.int(length(rows), length(rows) %/% 5L)]
+  seq_along(y) %in% unlist(lapply(strata, draw))
 }
 
 #' @export

@@ -3,11 +3,11 @@
 #' Learns, from predictions for rows that the model has not seen, how its probabilities must be
 #' changed so that what it calls 30% happens 30% of the time.
 #'
-#' | `method` | The change | Suits |
-#' |---|---|---|
-#' | `"platt"` | A logistic regression on the log odds | Few rows, or a rare class |
-#' | `"isotonic"` | The best rising step function, with the steps' centres joined by lines | Thousands of rows, and any shape of error |
-#' | `"temperature"` | All log probabilities are divided by one number, so the likeliest class stays so | Many classes, and models that are too sure |
+#' * `"platt"` is a logistic regression on the log odds. It suits few rows, or a rare class.
+#' * `"isotonic"` is the best rising step function, with the steps' centres joined by lines. It
+#'   mends any shape of error, but needs thousands of rows.
+#' * `"temperature"` divides all the log probabilities by one number, so the likeliest class stays
+#'   so. It suits many classes, and models that are too sure.
 #'
 #' With three classes or more, the first two set each class against the rest, and then rescale the
 #' results to add up to 1. Both count each outcome as a little short of certain, as Platt did, so no
@@ -46,7 +46,7 @@ calibrate <- function(x, calibration = NULL, method = "platt", ..., folds = 5) {
   check_classifier(model)
   if (!is.null(model$decisions$calibration %||% model$decisions$threshold %||% model$conformal)) {
     fail("unsupported", c(
-      "This model already has a calibration, a threshold or sets, which new probabilities would spoil.",
+      "This model already has a calibration, a threshold or sets.",
       i = "Calibrate the model as it came from {.fn fit}, and add the others afterwards."
     ))
   }
@@ -61,32 +61,40 @@ log_margin <- function(probabilities) {
 }
 
 learn_calibration <- function(held_out, method) {
-  calibration <- list(method = method, event = held_out$event, margin = log_margin(held_out$probabilities))
+  calibration <- list(
+    method = method, event = held_out$event, margin = log_margin(held_out$probabilities)
+  )
   if (method == "temperature") {
     return(c(calibration, list(temperature = learn_temperature(held_out, calibration$margin))))
   }
-  calibration$maps <- lapply(held_out$event %||% seq_len(ncol(held_out$probabilities)), function(class) {
+  classes <- held_out$event %||% seq_len(ncol(held_out$probabilities))
+  calibration$maps <- lapply(classes, function(class) {
     steps <- softened_steps(held_out, class)
     if (method == "platt") learn_platt(steps, calibration$margin) else learn_isotonic(steps)
   })
   calibration
 }
 
-# Each distinct probability of `class`, lowest first, with its `weight` and the `share` of that which
-# is the class. A row of the class counts as (n + 1) / (n + 2) of one, and likewise for the others.
+# Each distinct probability of `class`, lowest first, with its `weight` and the `share` of that
+# which is the class. A row of the class counts as (n + 1) / (n + 2) of one, and likewise for the
+# others.
 softened_steps <- function(held_out, class) {
   sweep <- sweep_held_out(held_out, class)
   hits <- rev(diff(c(0, sweep$tp)))
   others <- rev(diff(c(0, sweep$fp)))
   n <- sum(held_out$truth == class)
   softened <- hits * (n + 1) / (n + 2) + others / (length(held_out$truth) - n + 2)
-  steps <- data_frame(p = rev(sweep$threshold), weight = hits + others, share = softened / (hits + others))
+  steps <- data_frame(
+    p = rev(sweep$threshold), weight = hits + others, share = softened / (hits + others)
+  )
   vec_slice(steps, steps$weight > 0)
 }
 
 sweep_held_out <- function(held_out, class) {
   group <- rep(1L, length(held_out$truth))
-  sweep_by_group(held_out$probabilities[, class], held_out$truth, class, group, 1L, held_out$weights, FALSE)
+  sweep_by_group(
+    held_out$probabilities[, class], held_out$truth, class, group, 1L, held_out$weights, FALSE
+  )
 }
 
 learn_platt <- function(steps, margin) {
@@ -121,15 +129,16 @@ apply_calibration <- function(calibration, probabilities) {
   }
   classes <- calibration$event %||% seq_len(ncol(probabilities))
   for (i in seq_along(classes)) {
-    probabilities[, classes[[i]]] <- apply_map(calibration, calibration$maps[[i]], probabilities[, classes[[i]]])
+    class <- classes[[i]]
+    probabilities[, class] <- apply_map(calibration, calibration$maps[[i]], probabilities[, class])
   }
   if (!is.null(calibration$event)) probabilities[, -classes] <- 1 - probabilities[, classes]
   as_shares(probabilities)
 }
 
 apply_map <- function(calibration, map, p) {
-  if (calibration$method == "platt") {
-    return(stats::plogis(map[[1L]] + map[[2L]] * stats::qlogis(off_the_ends(p, calibration$margin))))
+  if (calibration$method == "isotonic") {
+    return(interpolate(map$p, map$share, p))
   }
-  if (length(map$p) == 1L) 0 * p + map$share else stats::approx(map$p, map$share, p, rule = 2, ties = "ordered")$y
+  stats::plogis(map[[1L]] + map[[2L]] * stats::qlogis(off_the_ends(p, calibration$margin)))
 }

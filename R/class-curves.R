@@ -7,7 +7,8 @@
 #' @inheritParams score_roc_auc
 #' @param ... For `class_curves()`, <[`tidy-select`][tidyselect::language]> the columns of
 #'   probabilities, as in [score_roc_auc()]. Otherwise not used.
-#' @param object The result of `class_curves()`, or of [cross_validate()] on classes.
+#' @param object The result of `class_curves()` or [cross_validate()]; or a model of classes, for its
+#'   training rows. A cross-validation of numbers is drawn as the outcome against its predictions.
 #' @param type A string:
 #' * `"roc"`: recall against the false positive rate.
 #' * `"precision_recall"`: precision against recall, which says more when the event is rare.
@@ -15,10 +16,10 @@
 #' * `"threshold"`: precision, recall, specificity and F1 against the threshold.
 #'
 #' Dashed lines show no skill or, for calibration, perfection.
-#' @return `class_curves()` gives a tibble with a row for each group, `class` and distinct probability,
-#'   highest first: the `threshold`; the `precision`, `recall` and `specificity` of flagging the rows
-#'   that reach it, and the share `flagged`; and the weights `tp` and `fp` of the true and false
-#'   positives. `autoplot()` gives a ggplot.
+#' @return `class_curves()` gives a tibble with a row for each group, `class` and distinct
+#'   probability, highest first: the `threshold`; the `precision`, `recall` and `specificity` of
+#'   flagging the rows that reach it, and the share `flagged`; and the weights `tp` and `fp` of the
+#'   true and false positives. `autoplot()` gives a ggplot.
 #' @examples
 #' results <- cross_validate(model_linear(case ~ spontaneous + induced + age), infert)
 #' class_curves(results, case, .pred_1)
@@ -45,7 +46,7 @@ class_curves <- function(data, truth, ..., event_level = NULL, case_weights = NU
 
 #' @rdname class_curves
 #' @exportS3Method ggplot2::autoplot foretide_class_curves
-autoplot.foretide_class_curves <- function(object, type = "roc", ..., bins = 10) { # nolint: object_name_linter.
+autoplot.foretide_class_curves <- function(object, type = "roc", ..., bins = 10) {
   check_no_dots(...)
   check_choice(type, c("roc", "precision_recall", "calibration", "threshold"))
   check_count(bins, max = 10000)
@@ -68,13 +69,24 @@ autoplot.foretide_class_curves <- function(object, type = "roc", ..., bins = 10)
 
 #' @rdname class_curves
 #' @exportS3Method ggplot2::autoplot foretide_cv
-autoplot.foretide_cv <- function(object, type = "roc", ...) { # nolint: object_name_linter.
+autoplot.foretide_cv <- function(object, type = "roc", ...) {
   outcome <- attr(object, "outcome")
   if (!is_class_outcome(outcome)) {
     return(held_out_plot(object, outcome$name))
   }
-  curves <- class_curves(object, !!outcome$name, !!probability_names(outcome$levels))
-  ggplot2::autoplot(curves, type, ...)
+  ggplot2::autoplot(outcome_curves(object, outcome), type, ...)
+}
+
+#' @rdname class_curves
+#' @exportS3Method ggplot2::autoplot foretide_classifier
+autoplot.foretide_classifier <- function(object, type = "roc", ...) {
+  curves <- outcome_curves(without_gaps_warning(augment(object)), object$blueprint$outcome)
+  ggplot2::autoplot(curves, type, ...) +
+    ggplot2::labs(subtitle = "On the training rows, which flatter the model")
+}
+
+outcome_curves <- function(predictions, outcome) {
+  class_curves(predictions, !!outcome$name, !!probability_names(outcome$levels))
 }
 
 held_out_plot <- function(results, name) {
@@ -116,7 +128,8 @@ roc_plot <- function(curves) {
 
 precision_recall_plot <- function(curves) {
   base_rates <- vec_slice(curves, !duplicated(curves$group, fromLast = TRUE))
-  ggplot2::ggplot(from_nothing(curves), ggplot2::aes(.data$recall, .data$precision, colour = .data$label)) +
+  mapping <- ggplot2::aes(.data$recall, .data$precision, colour = .data$label)
+  ggplot2::ggplot(from_nothing(curves), mapping) +
     ggplot2::geom_hline(
       ggplot2::aes(yintercept = .data$precision), base_rates,
       colour = plot_colours[["guide"]], linetype = "dashed"
@@ -128,7 +141,8 @@ precision_recall_plot <- function(curves) {
 
 calibration_plot <- function(curves, bins) {
   points <- calibration_bins(curves, bins)
-  points <- vec_cbind(points, vec_slice(curves[c("label", "class")], match(points$group, curves$group)))
+  first <- match(points$group, curves$group)
+  points[c("label", "class")] <- vec_slice(curves[c("label", "class")], first)
   reach <- c(0, max(points$predicted, points$observed))
   ggplot2::ggplot(points, ggplot2::aes(.data$predicted, .data$observed, colour = .data$label)) +
     diagonal_guide() +
@@ -139,8 +153,10 @@ calibration_plot <- function(curves, bins) {
 }
 
 threshold_plot <- function(curves) {
-  f1 <- (2 / (1 / curves$precision + 1 / curves$recall))
-  rates <- list(Precision = curves$precision, Recall = curves$recall, Specificity = curves$specificity, F1 = f1)
+  f1 <- 2 / (1 / curves$precision + 1 / curves$recall)
+  rates <- list(
+    Precision = curves$precision, Recall = curves$recall, Specificity = curves$specificity, F1 = f1
+  )
   lines <- vec_rep(curves[c("label", "class", "threshold")], length(rates))
   lines$rate <- factor(rep(names(rates), each = nrow(curves)), names(rates))
   lines$value <- unlist(rates, use.names = FALSE)
@@ -151,6 +167,7 @@ threshold_plot <- function(curves) {
 
 curve_style <- function(curves, type) {
   classes <- vec_unique(curves$class)
+  caption <- if (length(classes) == 1L) paste("The event is", quote_text(classes))
   several <- nlevels(curves$label) > 1L
   panels <- c(if (several && type == "threshold") "label", if (length(classes) > 1L) "class")
   list(
@@ -158,7 +175,7 @@ curve_style <- function(curves, type) {
     if (!several && type != "threshold") {
       ggplot2::scale_colour_manual(values = plot_colours[["model"]], guide = "none")
     },
-    ggplot2::labs(colour = NULL, caption = if (length(classes) == 1L) paste("The event is", quote_text(classes))),
-    plot_theme()
+    ggplot2::labs(colour = NULL, caption = caption),
+    plot_theme(), ggplot2::theme(panel.spacing = ggplot2::unit(1.5, "lines"))
   )
 }

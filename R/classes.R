@@ -8,6 +8,10 @@ max_classes <- 100L
 # The outcome, with its classes if the model is to classify. `input$event` is the user's choice.
 learn_outcome <- function(spec, input) {
   outcome <- parse_outcome(spec$formula)
+  if (!is.null(input$whole)) {
+    whole <- input$whole$outcome
+    return(c(outcome, whole[intersect(c("levels", "event"), names(whole))]))
+  }
   y <- take_columns(input$data, outcome$name, "data")[[1L]]
   left <- spec$formula[[2L]]
   able <- spec_can(spec, "classes") && length(input$index) == 0L
@@ -39,11 +43,11 @@ class_levels <- function(y, name) {
   if (!is.atomic(y) || NCOL(y) != 1L) {
     fail("column_type", "{.field {name}} must hold classes, not {.cls {class(y)}}.")
   }
-  distinct <- if (is.factor(y)) levels(y) else if (is.logical(y)) c(FALSE, TRUE) else sort(unique(y))
+  distinct <- if (is.logical(y)) c(FALSE, TRUE) else levels(y) %||% sort(unique(y))
   # read.csv() leaves an empty cell of text as "".
   levels <- setdiff(as.character(distinct), c("", NA))
   if ("class" %in% levels) {
-    fail("column", "A class of {.field {name}} is called {.val class}, as {.field .pred_class} is. Rename it.")
+    fail("column", "Rename {.val class} in {.field {name}}: it clashes with {.field .pred_class}.")
   }
   if (length(levels) > max_classes) {
     fail("too_many_levels", c(
@@ -57,7 +61,7 @@ class_levels <- function(y, name) {
 # A factor's event is its first level, as in yardstick. That of flags is TRUE, or 1.
 event_number <- function(event, levels, y) {
   if (is.null(event)) {
-    return(if (length(levels) == 2L) 1L + (is.logical(y) || is.numeric(y)))
+    return(if (length(levels) == 2L) 1L + (!is.factor(y) && (is.logical(y) || all(levels == 0:1))))
   }
   if (length(levels) != 2L) {
     fail("argument", "{.arg event} is for two classes, and there {?is/are} {length(levels)}.")
@@ -106,7 +110,8 @@ with_seen_classes <- function(outcome, data) {
 
 check_class_offset <- function(spec, blueprint) {
   n <- length(blueprint$outcome$levels)
-  if (n > 0L && length(attr(blueprint$terms, "offset")) > 0L && (n > 2L || !spec_can(spec, "odds"))) {
+  allowed <- n == 0L || n == 2L && spec_can(spec, "odds")
+  if (!allowed && length(attr(blueprint$terms, "offset")) > 0L) {
     fail("formula", "With classes, an offset is only for a logistic regression on two of them.")
   }
 }

@@ -12,9 +12,10 @@
 #'   model. Its columns `.pred_<class>`, if it has them, are scored as probabilities.
 #' @param ... Not used.
 #' @param object A report.
-#' @return A list of three tibbles, which prints as a report: `scores`, with a `score`, its `estimate`
-#'   and `no_skill`; `classes`, with each one's `rows`, `precision`, `recall` and `f1`; and
-#'   `confusion`, with the `rows` for each `truth` and `prediction`. `autoplot()` draws the last.
+#' @return A list of three tibbles, which prints as a report: `scores`, with a `score`, its
+#'   `estimate` and `no_skill`; `classes`, with each one's `rows`, `precision`, `recall` and `f1`;
+#'   and `confusion`, with the `rows` for each `truth` and `prediction`. `autoplot()` draws the
+#'   last.
 #' @examples
 #' model_linear(case ~ spontaneous + induced + age + parity) |>
 #'   cross_validate(infert) |>
@@ -28,7 +29,7 @@ classification_report <- function(data, truth, estimate = ".pred_class", ..., ev
   data <- structure(as_table(data), event = attr(data, "event"))
   rows <- class_rows(data, enquo(truth), enquo(estimate), NULL, event_level, TRUE, weights)
   columns <- intersect(probability_names(rows$levels), names(data))
-  if (length(columns) == length(rows$levels) || any(columns == probability_names(rows$levels[rows$event]))) {
+  if (all(probability_names(rows$levels)[rows$event %||% TRUE] %in% columns)) {
     event <- if (!is.null(rows$event)) c("first", "second")[[rows$event]]
     rows <- class_rows(data, enquo(truth), enquo(estimate), quo(!!columns), event, TRUE, weights)
   }
@@ -45,14 +46,17 @@ report_tables <- function(rows) {
   counts <- confusion_counts(rows)
   classes <- as_classes(seq_along(rows$levels), rows$levels)
   each <- lapply(counts, drop)
-  confusion <- lapply(seq_along(classes), function(class) class_counts(rows, rows$estimate, rows$truth == class))
+  confusion <- lapply(seq_along(classes), function(class) {
+    class_counts(rows, rows$estimate, rows$truth == class)
+  })
   list(
     scores = as_tidy(vec_rbind(
-      decision_scores(rows, counts), if (any(lengths(rows$chances) > 0L)) probability_scores(rows, each$positives)
+      decision_scores(rows, counts),
+      if (any(lengths(rows$chances) > 0L)) probability_scores(rows, each$positives)
     )),
     classes = as_tidy(list(
-      class = classes, rows = each$positives, precision = class_rates$precision(each) %|% NA_real_,
-      recall = class_rates$recall(each) %|% NA_real_, f1 = class_rates$fbeta(each)
+      class = classes, rows = each$positives, precision = class_rates$precision(each) %or% NA_real_,
+      recall = class_rates$recall(each) %or% NA_real_, f1 = class_rates$fbeta(each)
     )),
     confusion = as_tidy(list(
       truth = rep(classes, each = length(classes)), prediction = rep(classes, length(classes)),
@@ -63,18 +67,22 @@ report_tables <- function(rows) {
 
 decision_scores <- function(rows, counts) {
   flagged <- (counts$tp + counts$fp) / sum(counts$positives)
-  by_chance <- replace(counts, c("tp", "fp"), list(flagged * counts$positives, flagged * counts$negatives))
+  by_chance <- counts
+  by_chance$tp <- flagged * counts$positives
+  by_chance$fp <- flagged * counts$negatives
   rates <- c(
     balanced_accuracy = "balanced_accuracy", precision = "precision", recall = "recall",
     specificity = "specificity", npv = "npv", f1 = "fbeta"
   )
   rates_of <- function(counts) {
-    means <- vapply(class_rates[rates], function(rate) mean(rate(counts)[rows$event %||% TRUE], na.rm = TRUE), 0)
-    unname(means) %|% NA_real_
+    mean_rate <- function(rate) mean(rate(counts)[rows$event %||% TRUE], na.rm = TRUE)
+    unname(vapply(class_rates[rates], mean_rate, 0)) %or% NA_real_
   }
   data_frame(
     score = c("accuracy", names(rates), "mcc"),
-    estimate = c(sum(counts$tp) / sum(counts$positives), rates_of(counts), class_correlation(counts)),
+    estimate = c(
+      sum(counts$tp) / sum(counts$positives), rates_of(counts), class_correlation(counts)
+    ),
     no_skill = c(max(as_shares(counts$positives)), rates_of(by_chance), 0)
   )
 }
@@ -90,7 +98,8 @@ probability_scores <- function(rows, totals) {
     score = c(names(tables), "ace"),
     estimate = c(unname(vapply(tables, `[[`, 0, ".estimate")), calibration_error(rows, 10L)),
     no_skill = c(
-      0.5, if (is.null(rows$event)) mean(present) else shares[[rows$event]], (1 - sum(shares^2)) / 2,
+      0.5, if (is.null(rows$event)) mean(present) else shares[[rows$event]],
+      (1 - sum(shares^2)) / 2,
       -sum(present * log(present)), 0
     )
   )
@@ -101,27 +110,28 @@ print.foretide_class_report <- function(x, ...) {
   event <- attr(x, "event")
   cli::cat_line(
     "<Classification report> ", big_number(sum(x$classes$rows)), " rows; ",
-    if (length(event) > 0L) paste("the event is", quote_text(event)) else "scores are means over the classes",
+    if (length(event) > 0L) paste("the event is", quote_text(event)) else "means over classes",
     "\n"
   )
   print(stats::xtabs(rows ~ prediction + truth, x$confusion), digits = 4L)
   for (table in x[c("classes", "scores")]) {
     cli::cat_line()
-    print_table(lapply_columns(table, function(x) if (is.double(x)) round(x, 4L) else x), max_classes)
+    rounded <- lapply_columns(table, function(x) if (is.double(x)) round(x, 4L) else x)
+    print_table(rounded, max_classes)
   }
   invisible(x)
 }
 
 #' @rdname classification_report
 #' @exportS3Method ggplot2::autoplot foretide_class_report
-autoplot.foretide_class_report <- function(object, ...) { # nolint: object_name_linter.
+autoplot.foretide_class_report <- function(object, ...) {
   check_no_dots(...)
   cells <- object$confusion
-  cells$share <- (cells$rows / object$classes$rows[cells$truth]) %|% 0
+  cells$share <- (cells$rows / object$classes$rows[cells$truth]) %or% 0
   ggplot2::ggplot(cells, ggplot2::aes(.data$truth, .data$prediction)) +
     ggplot2::geom_tile(ggplot2::aes(fill = .data$share), colour = "grey85") +
     ggplot2::geom_text(ggplot2::aes(label = big_number(round(.data$rows, 1L)))) +
-    ggplot2::scale_fill_gradient(low = "white", high = "#56B4E9", limits = 0:1) +
+    ggplot2::scale_fill_gradient(low = "white", high = "#56B4E9", limits = 0:1, breaks = 0:2 / 2) +
     ggplot2::scale_y_discrete(limits = rev) +
     ggplot2::labs(x = "Truth", y = "Prediction", fill = "Share of the true class") +
     plot_theme()

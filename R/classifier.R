@@ -9,8 +9,9 @@
 #'
 #' @section The event:
 #' Of two classes, one is the *event*: the one that thresholds and coefficients refer to. It is the
-#' first level of a factor, as in yardstick, and otherwise `TRUE` or 1. Name another with `event` in
-#' [fit()][fit.foretide_spec]. A printed model shows it.
+#' first level of a factor, as in yardstick, and the first in sorted order of text. Of flags it is
+#' `TRUE` or 1. Name another with `event` in [fit()][fit.foretide_spec].
+#' A printed model shows it.
 #'
 #' @section Limits:
 #' There can be 100 classes. A level with no training rows has a probability of zero.
@@ -23,6 +24,8 @@
 #' * `"prob"`: the probability of each class.
 #' * `"set"`: after [conformalize()], a set of classes that holds the true one with chance `level`.
 #' * `"numeric"`: with two classes, the probability of the event alone.
+#'
+#' `residuals()` has only `"response"`.
 #' @param level A number between 0 and 1: the coverage of the sets.
 #' @param ... Not used.
 #' @return `predict()` gives a tibble with a row for each row of `new_data`: the factor
@@ -111,8 +114,9 @@ fitted.foretide_classifier <- function(object, ...) {
 
 #' @rdname predict.foretide_classifier
 #' @export
-residuals.foretide_classifier <- function(object, ...) {
+residuals.foretide_classifier <- function(object, type = "response", ...) {
   check_no_dots(...)
+  check_choice(type, "response")
   model <- open_fit(object)
   outcome <- model$blueprint$outcome
   happened <- one_hot(outcome_codes(outcome, model$history$data), length(outcome$levels))

@@ -22,7 +22,8 @@ class_sets <- function(model, probabilities, rows, level) {
   outcome <- model$blueprint$outcome
   n <- nrow(rows)
   # Each row is tried as each class, whose own scores it then meets if they are kept by class.
-  tried <- vec_rep(take_columns(rows, setdiff(model$conformal$by, outcome$name), "new_data"), length(outcome$levels))
+  labels <- take_columns(rows, setdiff(model$conformal$by, outcome$name), "new_data")
+  tried <- vec_rep(labels, length(outcome$levels))
   tried[[outcome$name]] <- rep(outcome$levels, each = n)
   groups <- calibration_groups(model$conformal, tried, level, "no class can be ruled out")
   inside <- -probabilities <= group_margins(groups, "both", level)

@@ -23,9 +23,10 @@
 #'
 #' @section Classes:
 #' A foretide model of [classes] gains `predict(type = "set")`. A set holds each class whose
-#' probability is not unusually low for a true class, by the order statistic of `"split"`, and has the
-#' same guarantee. It may be empty, or hold every class. Coverage over all rows can hide a rare class
-#' that is nearly always left out: name the outcome in `by`, and the guarantee holds for each class.
+#' probability is not unusually low for a true class, by the order statistic of `"split"`, and has
+#' the same guarantee. It may be empty, or hold every class. Coverage over all rows can hide a rare
+#' class that is nearly always left out: name the outcome in `by`, and the guarantee holds for each
+#' class.
 #'
 #' @section Series:
 #' The model forecasts from every origin in the calibration stretch, with its parameters fixed.

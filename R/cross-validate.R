@@ -25,9 +25,9 @@
 #' @param level A number between 0 and 1: the coverage of intervals and sets.
 #' @param x The results of a cross-validation.
 #' @return A tibble with a row for each model and held-out row: `.model`, `.repetition`, `.fold`,
-#'   `.row` (its place in `data`), the columns of `data`, and the predictions. For a number these are
-#'   `.pred`, `.pred_lower` and `.pred_upper`. For classes they are `.pred_class`, a `.pred_<class>`
-#'   for each, and `.pred_set` from conformal models. Pass it to [leaderboard()],
+#'   `.row` (its place in `data`), the columns of `data`, and the predictions. For a number these
+#'   are `.pred`, `.pred_lower` and `.pred_upper`. For classes they are `.pred_class`, a
+#'   `.pred_<class>` for each, and `.pred_set` from conformal models. Pass it to [leaderboard()],
 #'   [classification_report()], [class_curves()] or the `score_*()` functions.
 #'
 #'   `glance()` gives a row for each model and fold, with `seconds` and `.status`.
@@ -59,9 +59,9 @@ cross_validate <- function(specs, data, folds = 5, ..., repeats = 1, strata = NU
     data = data, index = character(), key = character(), event = event,
     weights = select_columns(data, enquo(weights), "weights", single = TRUE)
   )
-  name <- shared_outcome(specs)
+  regressors <- setdiff(names(data), c(shared_outcome(specs), input$weights, design$group))
   specs <- lapply(specs, function(spec) {
-    spec$formula <- expand_dot(spec$formula, setdiff(names(data), c(name, input$weights, design$group)))
+    spec$formula <- expand_dot(spec$formula, regressors)
     spec
   })
   blueprints <- lapply(specs, function(spec) prepare_model(spec, input)["blueprint"])
@@ -78,7 +78,7 @@ shared_classes <- function(models) {
   outcomes <- lapply(models, function(model) model$blueprint$outcome)
   classifies <- vapply(outcomes, is_class_outcome, TRUE)
   if (any(classifies) && !all(classifies)) {
-    fail("argument", "{.val {names(which(!classifies))}} would predict numbers, and the other models classes.")
+    fail("argument", "{.val {names(which(!classifies))}} would predict numbers, not classes.")
   }
   outcomes[[1L]]
 }
@@ -88,17 +88,18 @@ shared_classes <- function(models) {
 plan_folds <- function(folds, data, outcome, design) {
   check_count(design$repeats, max = 1000, arg = "repeats")
   if (!is_number(folds) && (design$repeats > 1 || length(c(design$strata, design$group)) > 0L)) {
-    fail("argument", "{.arg repeats}, {.arg strata} and {.arg group} need a number of {.arg folds}.")
+    fail(
+      "argument", "{.arg repeats}, {.arg strata} and {.arg group} need a number of {.arg folds}."
+    )
   }
   plan <- if (inherits(folds, "rset")) {
     resampled_folds(folds, data)
   } else if (is_number(folds)) {
-    dealt <- lapply(seq_len(design$repeats), function(i) labelled_folds(random_folds(folds, data, outcome, design)))
-    vec_rbind(!!!dealt, .names_to = ".repetition")
-  } else if (is.atomic(folds) && length(folds) == nrow(data) && vec_unique_count(folds) > 1L && !anyNA(folds)) {
-    data_frame(.repetition = 1L, labelled_folds(folds))
+    deal <- function(repetition) labelled_folds(random_folds(folds, data, outcome, design))
+    vec_rbind(!!!lapply(seq_len(design$repeats), deal), .names_to = ".repetition")
   } else {
-    fail_argument(folds, "folds", "a number, a vector with each row's fold, or an rsample object")
+    check_fold_labels(folds, nrow(data))
+    data_frame(.repetition = 1L, labelled_folds(folds))
   }
   plan$seed <- sample.int(.Machine$integer.max, nrow(plan))
   plan
@@ -114,6 +115,12 @@ random_folds <- function(folds, data, outcome, design) {
   strata <- take_columns(data, c(design$strata, outcome$name)[[1L]], "data")[[1L]]
   is_quantity <- is.numeric(strata) && (length(design$strata) > 0L || !is_class_outcome(outcome))
   deal_rows(data, if (is_quantity) as.double(strata) else as.factor(strata), folds, group)
+}
+
+check_fold_labels <- function(folds, n) {
+  if (!is.atomic(folds) || length(folds) != n || anyNA(folds) || vec_unique_count(folds) < 2L) {
+    fail_argument(folds, "folds", "a number, a vector with each row's fold, or an rsample object")
+  }
 }
 
 labelled_folds <- function(labels) {
@@ -132,7 +139,8 @@ resampled_folds <- function(resamples, data) {
   plan <- data_frame(
     .repetition = if (repeated) as.vector(vec_group_id(resamples$id)) else 1L,
     .fold = resamples[[if (repeated) "id2" else "id"]],
-    test = lapply(resamples$splits, rsample::complement), train = lapply(resamples$splits, `[[`, "in_id")
+    test = lapply(resamples$splits, rsample::complement),
+    train = lapply(resamples$splits, `[[`, "in_id")
   )
   # The "apparent" split tests a model on its own training rows.
   vec_slice(plan, plan$.fold != "Apparent")
@@ -151,10 +159,10 @@ held_out_columns <- function(model, rows, level) {
     return(new_data_frame(c(class_columns(model, rows), sets)))
   }
   if (is.null(model$conformal)) {
-    columns <- suppressWarnings(
-      prediction_columns(model, prepare_future(model, rows), interval_probs(level)), "foretide_warning_no_interval"
-    )
-    return(columns)
+    return(suppressWarnings(
+      prediction_columns(model, prepare_future(model, rows), interval_probs(level)),
+      classes = "foretide_warning_no_interval"
+    ))
   }
   new_data_frame(c(stats::predict(model, rows), stats::predict(model, rows, "pred_int", level)))
 }

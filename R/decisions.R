@@ -7,7 +7,8 @@
 with_decision <- function(spec, step, options) {
   spec$decisions[[step]] <- options
   # Sets are calibrated on the final probabilities, so a conformal wrapper stays outermost.
-  class(spec) <- unique(c(intersect("foretide_conformal", class(spec)), "foretide_decided", class(spec)))
+  outermost <- intersect("foretide_conformal", class(spec))
+  class(spec) <- unique(c(outermost, "foretide_decided", class(spec)))
   spec
 }
 
@@ -25,15 +26,13 @@ print.foretide_decided <- function(x, ...) {
 }
 
 describe_decisions <- function(steps) {
-  threshold <- steps$threshold
+  corrected <- if (isTRUE(steps$balance$correct)) ", then corrected" else ""
+  at <- paste(sprintf(" of %.4g", steps$threshold$threshold), collapse = "")
+  # A step that is absent gives no text.
   c(
-    if (!is.null(steps$balance)) {
-      sprintf("classes balanced (%s)%s", steps$balance$method, if (steps$balance$correct) ", then corrected" else "")
-    },
-    if (!is.null(steps$calibration)) sprintf("calibrated probabilities (%s)", steps$calibration$method),
-    if (!is.null(threshold)) {
-      paste0("a threshold", sprintf(" of %.4g", threshold$threshold), " (", threshold$rule, ")")
-    }
+    sprintf("classes balanced (%s)%s", steps$balance$method, corrected),
+    sprintf("calibrated probabilities (%s)", steps$calibration$method),
+    sprintf("a threshold%s (%s)", at, steps$threshold$rule)
   )
 }
 
@@ -53,7 +52,9 @@ fit_input.foretide_decided <- function(spec, input, strict = FALSE) {
     model$decisions$calibration <- learn_calibration(held_out, steps$calibration$method)
     held_out$probabilities <- apply_calibration(model$decisions$calibration, held_out$probabilities)
   }
-  if (!is.null(steps$threshold)) model$decisions$threshold <- learn_threshold(held_out, steps$threshold)
+  if (!is.null(steps$threshold)) {
+    model$decisions$threshold <- learn_threshold(held_out, steps$threshold)
+  }
   model
 }
 
@@ -78,8 +79,8 @@ check_two_classes <- function(levels) {
 new_held_out <- function(model, data, probabilities) {
   blueprint <- model$blueprint
   truth <- outcome_codes(blueprint$outcome, data, "calibration")
-  take_columns(data, blueprint$weights, "calibration")
-  weights <- if (length(blueprint$weights) > 0L) read_weights(data, blueprint$weights) else rep(1, nrow(data))
+  weights <- read_weights(take_columns(data, blueprint$weights, "calibration"), blueprint$weights)
+  if (length(weights) == 0L) weights <- rep(1, nrow(data))
   used <- which(!is.na(truth) & !is.na(probabilities[, 1L]) & weights > 0)
   if (vec_unique_count(truth[used]) < 2L) {
     fail("no_data", "The held-out rows must have predictions for two classes or more.")
@@ -106,7 +107,8 @@ out_of_fold <- function(spec, input, whole, folds) {
 held_out_from <- function(model, calibration) {
   if (inherits(calibration, "foretide_cv")) {
     check_one_model(calibration, "calibration")
-    columns <- take_columns(calibration, probability_names(model$blueprint$outcome$levels), "calibration")
+    names <- probability_names(model$blueprint$outcome$levels)
+    columns <- take_columns(calibration, names, "calibration")
     return(new_held_out(model, calibration, unname(as.matrix(columns))))
   }
   if (!is.data.frame(calibration)) {

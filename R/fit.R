@@ -63,7 +63,7 @@ fit_input.default <- function(spec, input, strict = FALSE) {
 prepare_model <- function(spec, input) {
   spec <- specialise(spec, length(input$index) > 0L)
   check_roles(spec, input)
-  outcome <- if (is.null(input$whole)) learn_outcome(spec, input) else outcome_like(spec, input$whole)
+  outcome <- learn_outcome(spec, input)
   if (is_class_outcome(outcome)) spec <- for_classes(spec)
   roles <- c(input$key, input$index, outcome$name, input$weights)
   spec$formula <- expand_dot(spec$formula, setdiff(names(input$data), roles))

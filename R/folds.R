@@ -51,10 +51,6 @@ with_levels_of <- function(blueprint, whole) {
   blueprint
 }
 
-outcome_like <- function(spec, whole) {
-  c(parse_outcome(spec$formula), whole$outcome[intersect(c("levels", "event"), names(whole$outcome))])
-}
-
 # An order that depends on the rows' values alone. A draw made in it does not change with the order
 # of the user's rows or columns, or with their units.
 order_by_value <- function(data) {

@@ -33,8 +33,8 @@
 #' The interval and the test take tasks to be independent. Series that share their shocks, and
 #' origins whose forecasts overlap, are not, and differences then look surer than they are.
 #'
-#' @param results A [backtest()] or [cross_validate()], or a named list of them with the same models, one for each data
-#'   set.
+#' @param results A [backtest()] or [cross_validate()], or a named list of them with the same
+#'   models, one for each data set.
 #' @param metrics A yardstick metric set, a function such as [score_rmse()], a list of them, or
 #'   `NULL` for the defaults. The first orders the table.
 #' @param by <[`tidy-select`][tidyselect::language]> Columns to make a separate table for, such as
@@ -135,7 +135,8 @@ score_models <- function(rows, groups, metrics) {
   }
   if (!is.null(rows[[".benchmark"]])) {
     scaled <- replace(error / rows$.scale, is.na(rows$.benchmark), NA)
-    accuracy$skill <- 1 - mean_of(scaled) / mean_of(abs(rows$.truth - rows$.benchmark) / rows$.scale)
+    benchmark <- abs(rows$.truth - rows$.benchmark) / rows$.scale
+    accuracy$skill <- 1 - mean_of(scaled) / mean_of(benchmark)
   }
   others <- list2(
     !!!lapply(if (is.numeric(rows$.truth)) interval_losses, function(loss) {
@@ -150,7 +151,7 @@ score_models <- function(rows, groups, metrics) {
 
 # The mean of the known `x` among the `used` rows of each group; NA if there are none.
 mean_where <- function(x, group, used) {
-  mean_by_group(as.double(x), group * (used & !is.na(x)), attr(group, "n"), numeric()) %|% NA_real_
+  mean_by_group(as.double(x), group * (used & !is.na(x)), attr(group, "n"), numeric()) %or% NA_real_
 }
 
 # A list of one vector, named for the metric, with a value for each group. The rows are handed over
@@ -171,6 +172,10 @@ apply_metric <- function(metric, rows, group) {
 
 metric_arguments <- function(metric, rows) {
   outcome <- attr(rows, "outcome")
+  unfit <- if (is_class_outcome(outcome)) "numeric_metric" else c("class_metric", "prob_metric")
+  if (inherits(metric, unfit)) {
+    fail("metric", "Scores of classes and scores of numbers each need that kind of outcome.")
+  }
   event <- if (!is.null(outcome$event)) list(event_level = c("first", "second")[[outcome$event]])
   if (!inherits(metric, "prob_metric")) {
     return(c(list(estimate = sym(".pred")), event))
@@ -186,7 +191,7 @@ mean_over_sets <- function(tables, groups) {
   group <- vec_group_id(table[groups])
   means <- lapply(set_names(setdiff(names(table), groups)), function(name) {
     has_score <- rep(vapply(tables, has_name, TRUE, name), list_sizes(tables))
-    mean_by_group(table[[name]], group * has_score, attr(group, "n"), numeric()) %|% NA_real_
+    mean_by_group(table[[name]], group * has_score, attr(group, "n"), numeric()) %or% NA_real_
   })
   means$seconds <- sum_by(table$seconds, group)
   vec_cbind(vec_unique(table[groups]), !!!means)

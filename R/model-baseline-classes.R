@@ -25,7 +25,10 @@ engine_fit.foretide_class_baseline_fit <- function(model, past) {
     uniform = rep(1, length(classes)),
     totals
   )
-  list(method = method, shares = set_names(shares / sum(shares), classes), nobs = sum(!is.na(past$y)), draws_ties = method == "uniform")
+  list(
+    method = method, shares = set_names(shares / sum(shares), classes), nobs = sum(!is.na(past$y)),
+    draws_ties = method == "uniform"
+  )
 }
 
 #' @export

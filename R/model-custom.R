@@ -21,6 +21,12 @@
 #' `predict` does not take that, of the training rows. Rows may skip steps, so go by `.horizon` and
 #' not by their number.
 #'
+#' @section Classes:
+#' For [classes], `predict` takes the object and the new rows. It returns a matrix or data frame of
+#' probabilities, with columns named `<class>` or `.pred_<class>`. For two classes it may return a
+#' vector for the second, as [glm()] does. The default suits `glm`, probability forests from ranger,
+#' and models whose method takes `type = "prob"`.
+#'
 #' @section Limits:
 #' Without `.sd` or `.quantiles` the intervals are `NA`, and under `log()` the forecast is the
 #' median. With an index there are no fitted values and no sample paths. [conformalize()] supplies
@@ -59,7 +65,7 @@ model_custom <- function(formula, fit, predict = NULL, pooled = FALSE) {
     fit = freeze_function(fit), predict = if (!is.null(predict)) freeze_function(predict),
     predict_takes = if (!is.null(predict)) names(formals(predict))
   )
-  can <- c("tabular", intersect("weights", names(formals(fit))))
+  can <- c("tabular", "classes", intersect("weights", names(formals(fit))))
   spec <- new_spec("custom", "Custom", formula, list(pooled = pooled), can)
   spec$functions <- functions
   spec

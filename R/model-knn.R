@@ -12,7 +12,7 @@
 #' | `"euclidean"` | \eqn{\sqrt{\sum d^2}} |
 #' | `"manhattan"` | \eqn{\sum abs(d)} |
 #' | `"chebyshev"` | \eqn{\max abs(d)} |
-#' | `"minkowski"` | \eqn{(\sum w \, abs(d)^p)^{1/p}}, with `power` \eqn{p} and `term_weights` \eqn{w} |
+#' | `"minkowski"` | \eqn{(\sum w \, abs(d)^p)^{1/p}}, from `power` and `term_weights` |
 #' | `"mahalanobis"` | \eqn{\sqrt{d' S^{-1} d}}, with \eqn{S} the regressors' covariance |
 #' | `"cosine"` | 1 less the cosine of the angle between the rows |
 #'
@@ -48,7 +48,9 @@ model_knn <- function(formula, neighbours = 10, distance = "standardised", power
     fail("argument", "{.arg power} and {.arg term_weights} are for the {.val minkowski} distance.")
   }
   if (!is.null(power) && !(is_number(power) && power >= 1 && power <= 20)) {
-    fail_argument(power, "power", "a number from 1 to 20", "The limit of high powers is \"chebyshev\".")
+    fail_argument(
+      power, "power", "a number from 1 to 20", "The limit of high powers is \"chebyshev\"."
+    )
   }
   if (!is.null(term_weights)) check_named_amounts(term_weights)
   settings <- list(
@@ -106,7 +108,8 @@ neighbour_columns <- function(panel) {
   for (name in names(panel$categories)) {
     columns <- paste0(name, levels(panel$categories[[name]]))
     if (length(columns) > 2L && identical(setdiff(columns, colnames(x)), columns[[1L]])) {
-      x <- cbind(x, matrix(1 - rowSums(x[, columns[-1L], drop = FALSE]), dimnames = list(NULL, columns[[1L]])))
+      x <- cbind(x, 1 - rowSums(x[, columns[-1L], drop = FALSE]))
+      colnames(x)[[ncol(x)]] <- columns[[1L]]
     }
   }
   x
@@ -166,7 +169,7 @@ engine_classify.foretide_knn_fit <- function(model, future) {
 #' @export
 engine_forecast.foretide_knn_fit <- function(model, past, future, probs) {
   engine <- model$engine
-  list(mean = neighbour_votes(engine, cbind(engine$y), future)[, 1L], sd = rep(engine$sigma, nrow(future)))
+  with_sigma(neighbour_votes(engine, cbind(engine$y), future)[, 1L], model)
 }
 
 #' @export

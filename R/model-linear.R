@@ -18,8 +18,8 @@
 #' `BIC`, `df` and `nobs`.
 #'
 #' @section Classes:
-#' Two [classes] give a logistic regression for the event, with the estimates of [glm()]. More give a
-#' multinomial one, whose coefficients are log odds against the first class. Weights count as
+#' Two [classes] give a logistic regression for the event, with the estimates of [glm()]. More give
+#' a multinomial one, whose coefficients are log odds against the first class. Weights count as
 #' numbers of rows, and `glance()` has `deviance` in place of `r.squared` and `sigma`.
 #'
 #' If the regressors separate the classes, wholly or in part, the likelihood has no maximum. The fit
@@ -27,13 +27,14 @@
 #'
 #' @section Ridge penalty:
 #' The fit minimises the mean loss plus `penalty / 2` times the sum of the squared slopes of the
-#' standardised regressors. The loss is half the squared error, or minus the log-likelihood. Redundant
-#' regressors are kept, and there may be more of them than rows. Standard errors and intervals treat
-#' the penalty as a prior, and `df` is the effective number of parameters.
+#' standardised regressors. The loss is half the squared error, or minus the log-likelihood.
+#' Redundant regressors are kept, and there may be more of them than rows. Standard errors and
+#' intervals treat the penalty as a prior, and `df` is the effective number of parameters.
 #'
 #' @section Limits:
-#' A model of classes can have 2,000 coefficients. All three intervals take the errors to be independent, which those
-#' of a time series seldom are: use [model_arima()] or [conformalize()] there.
+#' A model of classes can have 2,000 coefficients. All three intervals take the errors to be
+#' independent, which those of a time series seldom are: use [model_arima()] or [conformalize()]
+#' there.
 #'
 #' @param formula A formula. See [formulas].
 #' @param interval A string, one of those above.
@@ -133,7 +134,8 @@ ridge_regression <- function(rows, penalty) {
   spread <- sqrt(colSums(about_intercept(rows, rows$x)^2))
   varies <- spread > 1e-10 * sqrt(colSums(rows$x^2))
   prior <- diag(sqrt(penalty) * spread * (slopes & varies), length(slopes))
-  engine <- least_squares(list(x = rbind(rows$x, prior), y = c(rows$y, 0 * spread), root_weight = 1))
+  stacked <- list(x = rbind(rows$x, prior), y = c(rows$y, numeric(nrow(prior))), root_weight = 1)
+  engine <- least_squares(stacked)
   prior <- prior[, engine$kept, drop = FALSE]
   squares <- sum((rows$y - rows$x[, engine$kept, drop = FALSE] %*% engine$coefficients)^2)
   df <- length(engine$kept) - sum((prior %*% engine$root)^2)

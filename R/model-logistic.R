@@ -9,7 +9,7 @@ separation_prior_sd <- 2.5
 #' @export
 for_classes.foretide_linear <- function(spec) {
   if (spec$settings$interval != "normal") {
-    fail("argument", "{.arg interval} is for numeric outcomes. For sets of classes, use {.fn conformalize}.")
+    fail("argument", "{.arg interval} is for numbers. For sets of classes, use {.fn conformalize}.")
   }
   new_spec("logistic", "Logistic", spec$formula, spec$settings["penalty"], c(spec$can, "odds"))
 }
@@ -40,7 +40,7 @@ engine_fit.foretide_logistic_fit <- function(model, past) {
 check_logistic_size <- function(size) {
   if (size > max_logistic_size) {
     fail("too_large", c(
-      "This model has {big_number(size)} coefficients; the limit is {big_number(max_logistic_size)}.",
+      "This model has {big_number(size)} coefficients; the limit is {max_logistic_size}.",
       i = "Merge rare levels or classes, or use {.fn model_boost}."
     ))
   }
@@ -49,7 +49,8 @@ check_logistic_size <- function(size) {
 # `classes` run from 0, the reference, to `n_logits`.
 logistic_regression <- function(x, classes, n_logits, weights = NULL, offsets = NULL, penalty = 0) {
   rows <- list(
-    classes = classes, weights = weights %||% rep(1, nrow(x)), offsets = offsets %||% numeric(nrow(x))
+    classes = classes, weights = weights %||% rep(1, nrow(x)),
+    offsets = offsets %||% numeric(nrow(x))
   )
   standard <- standardise_design(x, rows$weights)
   rows$x <- standard$x
@@ -59,9 +60,8 @@ logistic_regression <- function(x, classes, n_logits, weights = NULL, offsets = 
   }
   if (length(kept) < ncol(x)) rows$x <- rows$x[, kept, drop = FALSE]
   # Slopes are penalised about their mean over all the classes, so the reference plays no part.
-  ridge <- kronecker(
-    if (n_logits == 1L) 1 else diag(n_logits) - 1 / (n_logits + 1), diag(standard$slopes[kept], length(kept))
-  )
+  about_mean <- if (n_logits == 1L) 1 else diag(n_logits) - 1 / (n_logits + 1)
+  ridge <- kronecker(about_mean, diag(standard$slopes[kept], length(kept)))
   best <- maximise_logistic(rows, n_logits, penalty * sum(rows$weights) * ridge)
   separated <- !best$converged
   if (separated) {
@@ -114,7 +114,8 @@ maximise_logistic <- function(rows, n_logits, precision) {
     at <- logistic_likelihood(rows, coefficients, new_runtime("Fitting"))
     pull <- drop(precision %*% c(coefficients))
     list(
-      coefficients = coefficients, logLik = at$value, value = at$value - sum(pull * coefficients) / 2,
+      coefficients = coefficients, logLik = at$value,
+      value = at$value - sum(pull * coefficients) / 2,
       gradient = at$gradient - pull, precision = precision,
       root = tryCatch(chol(at$information + precision), error = function(cause) NULL)
     )
@@ -175,7 +176,8 @@ coef.foretide_logistic_fit <- function(object, ...) {
 engine_glance.foretide_logistic_fit <- function(model) {
   engine <- model$engine
   data_frame(
-    method = if (n_classes(model) > 2L) "multinomial" else "logistic", deviance = -2 * engine$logLik,
+    method = if (n_classes(model) > 2L) "multinomial" else "logistic",
+    deviance = -2 * engine$logLik,
     information_criteria(engine$logLik, engine$df, engine$nobs),
     .status = if (engine$separated) "separated" else "ok"
   )

@@ -18,10 +18,15 @@ class_rows <- function(data, truth, estimate = NULL, probabilities = NULL, event
     fail("column", "{.arg truth} must name one column.")
   }
   chosen <- select_columns(table, probabilities %||% quo(NULL), "...")
+  for (name in intersect(chosen, labelled)) {
+    fail("column", "{.field {name}} can't be both classes and their probabilities.")
+  }
   levels <- scored_levels(table[labelled], chosen)
   event <- scored_event(event_level, levels, table[[labelled[[1L]]]], chosen, attr(data, "event"))
   slots <- if (!is.null(probabilities)) probability_slots(chosen, levels, event)
-  read <- function(x, name) if (name %in% labelled) class_codes(x, levels, name) else read_numbers(x, name)
+  read <- function(x, name) {
+    if (name %in% labelled) class_codes(x, levels, name) else read_numbers(x, name)
+  }
   columns <- lapply(c(labelled, set_names(chosen, sprintf("p%d", slots))), new_quosure)
   rows <- score_rows(data, columns, na_rm, case_weights, by, read)
   chances <- lapply(sprintf("p%d", seq_along(levels)), function(name) rows[[name]])
@@ -76,7 +81,7 @@ probability_slots <- function(columns, levels, event) {
   }
   if (length(columns) != length(levels)) {
     fail("column", c(
-      "{length(levels)} classes need a column of probabilities each, but {length(columns)} {?was/were} given.",
+      "{length(levels)} classes need as many columns of probabilities, not {length(columns)}.",
       i = if (!is.null(event)) "The event's column alone will do."
     ))
   }

@@ -26,8 +26,8 @@
 #'   the default for more, sets each class against the rest and takes the mean. `"macro_weighted"`
 #'   weights that mean by the classes' sizes, and `"micro"` adds up their counts first.
 #' @param event_level For two classes, the event: `"first"`, `"second"` or the class itself. The
-#'   default is the model's event for a table from `augment()` or [cross_validate()]. Otherwise it is
-#'   a factor's first level, `TRUE` or 1.
+#'   default is the model's event for a table from `augment()` or [cross_validate()]. Otherwise it
+#'   is a factor's first level, `TRUE` or 1.
 #' @param beta A positive number: how many times as much recall matters as precision.
 #' @inherit score_rmse return
 #' @family scores
@@ -164,7 +164,7 @@ class_correlation <- function(counts) {
   spread <- sqrt((1 - rowSums(actual^2)) * (1 - rowSums(flagged^2)))
   agreement <- rowSums(counts$tp) / rowSums(counts$positives) - rowSums(actual * flagged)
   if (any(spread == 0, na.rm = TRUE)) {
-    caution("undefined_score", "MCC is {.code NA} where the truth or the estimate is all one class.")
+    caution("undefined_score", "MCC is {.code NA} where the truth or the estimate is one class.")
   }
   agreement / ifelse(spread > 0, spread, NA_real_)
 }

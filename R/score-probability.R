@@ -1,22 +1,23 @@
 #' Scores for probabilities
 #'
-#' | Score | What it is | In yardstick |
-#' |---|---|---|
-#' | `score_roc_auc()` | The chance that an event outranks another row; a tie counts as half | `roc_auc()` |
-#' | `score_average_precision()` | The mean over the events of the precision at their own score | `average_precision()` |
-#' | `score_brier()` | Half the squared error summed over the classes: for two, \eqn{mean((p - y)^2)} | `brier_class()` |
-#' | `score_log_loss()` | The mean of \eqn{-\log p} for the true class, with \eqn{p} kept above 2e-16 | `mn_log_loss()` |
-#' | `score_ace()` | Adaptive calibration error: the gap between the mean probability and the share observed, averaged over the classes and over `bins` of equal weight | |
+#' * `score_roc_auc()`: the chance that an event outranks another row. A tie counts as half.
+#' * `score_average_precision()`: the mean over the events of the precision at their own score.
+#' * `score_brier()`: half the squared error, summed over the classes. For two that is
+#'   \eqn{mean((p - y)^2)}. In yardstick it is `brier_class()`.
+#' * `score_log_loss()`: the mean of \eqn{-\log p} for the true class, with \eqn{p} kept above
+#'   2e-16. In yardstick it is `mn_log_loss()`.
+#' * `score_ace()`: adaptive calibration error, the gap between the mean probability and the share
+#'   observed, averaged over the classes and over `bins` of equal weight.
 #'
 #' The first two take any score that ranks the rows. In `score_ace()`, tied rows that straddle two
-#' bins are shared between them. `score_brier()` takes a weighted mean, whereas yardstick 1.4 weights
-#' each row by the exponential of its case weight.
+#' bins are shared between them. `score_brier()` takes a weighted mean, whereas yardstick 1.4
+#' weights each row by the exponential of its case weight.
 #'
 #' @inheritParams score_accuracy
 #' @param truth <[`tidy-select`][tidyselect::language]> A column of classes.
-#' @param ... <[`tidy-select`][tidyselect::language]> A column of probabilities for each class, or for
-#'   the event alone. Columns named `.pred_<class>` are matched by name, and one alone makes its class
-#'   the default event. Others go in the order of the levels.
+#' @param ... <[`tidy-select`][tidyselect::language]> A column of probabilities for each class, or
+#'   for the event alone. Columns named `.pred_<class>` are matched by name, and one alone makes its
+#'   class the default event. Others go in the order of the levels.
 #' @param estimator A string: `"binary"`, `"macro"` or `"macro_weighted"`, as in [score_accuracy()];
 #'   `"micro"`, which pools every class's probabilities; or, for ROC AUC, `"hand_till"`, the mean
 #'   over pairs of classes. That is its default for three or more classes without weights.
@@ -62,7 +63,9 @@ check_chances <- function(rows) {
     wrong <- which(abs(rows$chances[[class]] - 0.5) > 0.5 + 1e-8)
     if (length(wrong) > 0L) {
       name <- rows$names[[paste0("p", class)]]
-      fail("probability", "{.field {name}} is not between 0 and 1 in {name_rows(wrong)}.", rows = wrong)
+      fail(
+        "probability", "{.field {name}} is not between 0 and 1 in {name_rows(wrong)}.", rows = wrong
+      )
     }
   }
 }
@@ -71,7 +74,8 @@ check_chances <- function(rows) {
 # `threshold`, and the weights `tp` and `fp` of the rows that reach it.
 sweep_class <- function(rows, class, areas_only = FALSE) {
   sweep_by_group(
-    chances_of(rows, class), rows$truth, class, rows$group, nrow(rows$keys), rows$weights, areas_only
+    chances_of(rows, class), rows$truth, class, rows$group, nrow(rows$keys), rows$weights,
+    areas_only
   )
 }
 
@@ -102,13 +106,14 @@ pool_classes <- function(rows) {
 
 pairwise_auc <- function(rows) {
   classes <- seq_along(rows$levels)
+  n <- nrow(rows$keys)
   members <- split(seq_along(rows$truth), as_classes(rows$truth, rows$levels))
   against_others <- function(class) {
     chances <- chances_of(rows, class)
     areas <- lapply(classes[-class], function(other) {
       pair <- c(members[[class]], members[[other]])
       group <- rows$group[pair]
-      sweep_by_group(chances[pair], rows$truth[pair], class, group, nrow(rows$keys), numeric(), TRUE)$roc_auc
+      sweep_by_group(chances[pair], rows$truth[pair], class, group, n, numeric(), TRUE)$roc_auc
     })
     rowMeans(do.call(cbind, areas), na.rm = TRUE)
   }
@@ -175,7 +180,8 @@ score_ace <- new_score(direction = "minimize", range = c(0, 1), kind = "prob", f
     case_weights = NULL, by = NULL) {
   check_count(bins, max = 10000)
   rows <- class_rows(
-    data, enquo(truth), NULL, probability_dots(...), event_level, na_rm, enquo(case_weights), enquo(by)
+    data, enquo(truth), NULL, probability_dots(...), event_level, na_rm, enquo(case_weights),
+    enquo(by)
   )
   overall_table(rows, "score_ace", calibration_error(rows, bins))
 })
@@ -197,8 +203,7 @@ calibration_bins <- function(sweep, bins) {
     reached <- c(0, sweep$tp[rows] + sweep$fp[rows])
     total <- reached[[length(reached)]]
     bin_means <- function(running) {
-      at_edges <- stats::approx(reached, c(0, running), total * 0:bins / bins, rule = 2, ties = "ordered")
-      diff(at_edges$y) * bins / total
+      diff(interpolate(reached, c(0, running), total * 0:bins / bins)) * bins / total
     }
     data_frame(
       predicted = bin_means(cumsum(diff(reached) * sweep$threshold[rows])),
@@ -207,4 +212,9 @@ calibration_bins <- function(sweep, bins) {
   })
   empty <- data_frame(predicted = numeric(), observed = numeric(), weight = numeric())
   vec_cbind(group = rep(groups$key, each = bins), list_unchop(tables, ptype = empty))
+}
+
+# Joins points whose `x` rise by straight lines, and is level beyond them.
+interpolate <- function(x, y, at) {
+  if (length(x) == 1L) 0 * at + y else stats::approx(x, y, at, rule = 2, ties = "ordered")$y
 }

@@ -28,7 +28,7 @@ simulate.foretide_fit <- function(object, nsim = 1, seed = NULL, new_data = NULL
   check_no_dots(...)
   model <- open_fit(object)
   if (n_classes(model) > 0L) {
-    fail("unsupported", c("Can't simulate classes.", i = "Draw from {.code predict(type = \"prob\")}."))
+    fail("unsupported", "Can't simulate classes. Draw from {.code predict(type = \"prob\")}.")
   }
   # The generic puts `seed` third, where the other verbs' pattern would put the rows.
   if (is.data.frame(seed) && is.null(new_data)) {

@@ -1,8 +1,8 @@
 #' Choose the probability at which to flag the event
 #'
-#' The likeliest class is seldom the right decision when the event is rare, or one mistake costs more
-#' than the other. This tries every distinct held-out probability as the threshold, in one sorted
-#' pass. A model then keeps it, and `predict(type = "class")` gives the event wherever its
+#' The likeliest class is seldom the right decision when the event is rare, or one mistake costs
+#' more than the other. This tries every distinct held-out probability as the threshold, in one
+#' sorted pass. A model then keeps it, and `predict(type = "class")` gives the event wherever its
 #' probability is at least that.
 #'
 #' | `rule` | The threshold |
@@ -34,9 +34,9 @@
 #' @param at_least For `"precision"` and `"recall"`, a number above 0 and at most 1.
 #' @param truth,estimate <[`tidy-select`][tidyselect::language]> The columns of true classes, and of
 #'   the event's probability.
-#' @return A specification or a fitted model, as `x` was; `glance()` of the model has the `threshold`.
-#'   For a data frame, a tibble with a row for each group: the `event`, `rule` and `threshold`, and
-#'   there the `precision`, `recall`, `specificity` and the share `flagged`.
+#' @return A specification or a fitted model, as `x` was; `glance()` of the model has the
+#'   `threshold`. For a data frame, a tibble with a row for each group: the `event`, `rule` and
+#'   `threshold`, and there the `precision`, `recall`, `specificity` and the share `flagged`.
 #' @seealso [class_curves()], to see every threshold.
 #' @examples
 #' spec <- model_linear(case ~ spontaneous + induced + age + parity)
@@ -85,7 +85,8 @@ choose_threshold.data.frame <- function(x, truth, estimate, rule = "fbeta", ...,
   check_no_dots(...)
   options <- threshold_options(rule, beta, costs, at_least)
   rows <- class_rows(
-    x, enquo(truth), NULL, enquo(estimate), event_level, TRUE, enquo(case_weights), by_model(x, enquo(by))
+    x, enquo(truth), NULL, enquo(estimate), event_level, TRUE, enquo(case_weights),
+    by_model(x, enquo(by))
   )
   check_two_classes(rows$levels)
   sweep <- new_data_frame(sweep_class(rows, rows$event))
@@ -109,19 +110,18 @@ threshold_rules <- list(
     costs <- options$costs / sum(options$costs)
     (costs[["fn"]] * n$tp - costs[["fp"]] * n$fp) / (n$positives + n$negatives)
   },
-  base_rate = function(n, options) {
-    seq_along(n$tp) == sum(n$threshold >= base_rate(n))
-  },
+  base_rate = function(n, options) seq_along(n$tp) == sum(n$threshold >= base_rate(n)),
   match_rate = function(n, options) -abs(n$tp + n$fp - n$positives) / n$positives,
-  precision = function(n, options) where_met(class_rates$recall(n), class_rates$precision(n), options),
-  recall = function(n, options) where_met(class_rates$precision(n), class_rates$recall(n), options)
+  precision = function(n, options) best_given(n, "recall", "precision", options$at_least),
+  recall = function(n, options) best_given(n, "precision", "recall", options$at_least)
 )
 
 # Merits that differ by less than this are equal but for rounding.
 merit_tolerance <- 1e-12
 
-where_met <- function(merit, required, options) {
-  ifelse(required >= options$at_least - merit_tolerance, merit, NA_real_)
+best_given <- function(counts, merit, required, at_least) {
+  is_met <- class_rates[[required]](counts) >= at_least - merit_tolerance
+  ifelse(is_met, class_rates[[merit]](counts), NA_real_)
 }
 
 base_rate <- function(counts) {
@@ -137,10 +137,9 @@ threshold_options <- function(rule, beta, costs, at_least) {
     fail("argument", "{.arg {idle}} do{?es/} not apply to the {.val {rule}} rule.")
   }
   check_positive_number(beta)
-  if (rule == "cost") {
-    if (!is.numeric(costs) || !identical(sort(names(costs)), c("fn", "fp")) || !all(is.finite(costs) & costs > 0)) {
-      fail_argument(costs, "costs", "two positive numbers, such as c(fp = 1, fn = 20)")
-    }
+  are_costs <- is.numeric(costs) && identical(sort(names(costs)), c("fn", "fp"))
+  if (rule == "cost" && !(are_costs && all(is.finite(costs) & costs > 0))) {
+    fail_argument(costs, "costs", "two positive numbers, such as c(fp = 1, fn = 20)")
   }
   if (identical(own, "at_least") && !(is_number(at_least) && at_least > 0 && at_least <= 1)) {
     fail_argument(at_least, "at_least", "a number above 0 and at most 1")
@@ -173,7 +172,7 @@ best_threshold <- function(sweep, options) {
 
 threshold_rates <- function(counts) {
   data_frame(
-    threshold = counts$threshold, precision = class_rates$precision(counts) %|% NA_real_,
+    threshold = counts$threshold, precision = class_rates$precision(counts) %or% NA_real_,
     recall = class_rates$recall(counts), specificity = class_rates$specificity(counts),
     flagged = (counts$tp + counts$fp) / (counts$positives + counts$negatives)
   )

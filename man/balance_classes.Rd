@@ -18,8 +18,8 @@ balance_classes(
 \item{method}{A string: \code{"weights"}, \code{"oversample"} (repeat rows of the smaller classes) or
 \code{"undersample"} (drop rows of the larger ones).}
 
-\item{ratio}{A number above 0 and at most 1: the least size of any class afterwards, as a share of
-the largest.}
+\item{ratio}{A number above 0 and at most 1: the least size of any class afterwards, as a share
+of the largest.}
 
 \item{weights}{For \code{"weights"}, a numeric vector named for classes, to use in place of \code{ratio}.
 Those that it leaves out have a weight of 1.}

@@ -27,13 +27,13 @@ Learns, from predictions for rows that the model has not seen, how its probabili
 changed so that what it calls 30\% happens 30\% of the time.
 }
 \details{
-\tabular{lll}{
-   \code{method} \tab The change \tab Suits \cr
-   \code{"platt"} \tab A logistic regression on the log odds \tab Few rows, or a rare class \cr
-   \code{"isotonic"} \tab The best rising step function, with the steps' centres joined by lines \tab Thousands of rows, and any shape of error \cr
-   \code{"temperature"} \tab All log probabilities are divided by one number, so the likeliest class stays so \tab Many classes, and models that are too sure \cr
+\itemize{
+\item \code{"platt"} is a logistic regression on the log odds. It suits few rows, or a rare class.
+\item \code{"isotonic"} is the best rising step function, with the steps' centres joined by lines. It
+mends any shape of error, but needs thousands of rows.
+\item \code{"temperature"} divides all the log probabilities by one number, so the likeliest class stays
+so. It suits many classes, and models that are too sure.
 }
-
 
 With three classes or more, the first two set each class against the rest, and then rescale the
 results to add up to 1. Both count each outcome as a little short of certain, as Platt did, so no

@@ -68,22 +68,22 @@ of \code{\link[=cross_validate]{cross_validate()}} for its specification.}
 the event's probability.}
 
 \item{event_level}{For two classes, the event: \code{"first"}, \code{"second"} or the class itself. The
-default is the model's event for a table from \code{augment()} or \code{\link[=cross_validate]{cross_validate()}}. Otherwise it is
-a factor's first level, \code{TRUE} or 1.}
+default is the model's event for a table from \code{augment()} or \code{\link[=cross_validate]{cross_validate()}}. Otherwise it
+is a factor's first level, \code{TRUE} or 1.}
 
 \item{case_weights}{<\code{\link[tidyselect:language]{tidy-select}}> A numeric column of weights.}
 
 \item{by}{<\code{\link[tidyselect:language]{tidy-select}}> Columns to group by, without dplyr.}
 }
 \value{
-A specification or a fitted model, as \code{x} was; \code{glance()} of the model has the \code{threshold}.
-For a data frame, a tibble with a row for each group: the \code{event}, \code{rule} and \code{threshold}, and
-there the \code{precision}, \code{recall}, \code{specificity} and the share \code{flagged}.
+A specification or a fitted model, as \code{x} was; \code{glance()} of the model has the
+\code{threshold}. For a data frame, a tibble with a row for each group: the \code{event}, \code{rule} and
+\code{threshold}, and there the \code{precision}, \code{recall}, \code{specificity} and the share \code{flagged}.
 }
 \description{
-The likeliest class is seldom the right decision when the event is rare, or one mistake costs more
-than the other. This tries every distinct held-out probability as the threshold, in one sorted
-pass. A model then keeps it, and \code{predict(type = "class")} gives the event wherever its
+The likeliest class is seldom the right decision when the event is rare, or one mistake costs
+more than the other. This tries every distinct held-out probability as the threshold, in one
+sorted pass. A model then keeps it, and \code{predict(type = "class")} gives the event wherever its
 probability is at least that.
 }
 \details{

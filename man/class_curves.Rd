@@ -4,6 +4,7 @@
 \alias{class_curves}
 \alias{autoplot.foretide_class_curves}
 \alias{autoplot.foretide_cv}
+\alias{autoplot.foretide_classifier}
 \title{ROC, precision-recall, calibration and threshold curves}
 \usage{
 class_curves(
@@ -18,6 +19,8 @@ class_curves(
 \method{autoplot}{foretide_class_curves}(object, type = "roc", ..., bins = 10)
 
 \method{autoplot}{foretide_cv}(object, type = "roc", ...)
+
+\method{autoplot}{foretide_classifier}(object, type = "roc", ...)
 }
 \arguments{
 \item{data}{A data frame. If it is grouped with \code{dplyr::group_by()}, each group gets a score.}
@@ -28,14 +31,15 @@ class_curves(
 probabilities, as in \code{\link[=score_roc_auc]{score_roc_auc()}}. Otherwise not used.}
 
 \item{event_level}{For two classes, the event: \code{"first"}, \code{"second"} or the class itself. The
-default is the model's event for a table from \code{augment()} or \code{\link[=cross_validate]{cross_validate()}}. Otherwise it is
-a factor's first level, \code{TRUE} or 1.}
+default is the model's event for a table from \code{augment()} or \code{\link[=cross_validate]{cross_validate()}}. Otherwise it
+is a factor's first level, \code{TRUE} or 1.}
 
 \item{case_weights}{<\code{\link[tidyselect:language]{tidy-select}}> A numeric column of weights.}
 
 \item{by}{<\code{\link[tidyselect:language]{tidy-select}}> Columns to group by, without dplyr.}
 
-\item{object}{The result of \code{class_curves()}, or of \code{\link[=cross_validate]{cross_validate()}} on classes.}
+\item{object}{The result of \code{class_curves()} or \code{\link[=cross_validate]{cross_validate()}}; or a model of classes, for its
+training rows. A cross-validation of numbers is drawn as the outcome against its predictions.}
 
 \item{type}{A string:
 \itemize{
@@ -50,10 +54,10 @@ Dashed lines show no skill or, for calibration, perfection.}
 \item{bins}{A whole number of bins.}
 }
 \value{
-\code{class_curves()} gives a tibble with a row for each group, \code{class} and distinct probability,
-highest first: the \code{threshold}; the \code{precision}, \code{recall} and \code{specificity} of flagging the rows
-that reach it, and the share \code{flagged}; and the weights \code{tp} and \code{fp} of the true and false
-positives. \code{autoplot()} gives a ggplot.
+\code{class_curves()} gives a tibble with a row for each group, \code{class} and distinct
+probability, highest first: the \code{threshold}; the \code{precision}, \code{recall} and \code{specificity} of
+flagging the rows that reach it, and the share \code{flagged}; and the weights \code{tp} and \code{fp} of the
+true and false positives. \code{autoplot()} gives a ggplot.
 }
 \description{
 \code{class_curves()} finds the rates at every threshold, and \code{autoplot()} draws them. With three

@@ -26,17 +26,18 @@ flags or whole numbers.}
 \item{...}{Not used.}
 
 \item{event_level}{For two classes, the event: \code{"first"}, \code{"second"} or the class itself. The
-default is the model's event for a table from \code{augment()} or \code{\link[=cross_validate]{cross_validate()}}. Otherwise it is
-a factor's first level, \code{TRUE} or 1.}
+default is the model's event for a table from \code{augment()} or \code{\link[=cross_validate]{cross_validate()}}. Otherwise it
+is a factor's first level, \code{TRUE} or 1.}
 
 \item{case_weights}{<\code{\link[tidyselect:language]{tidy-select}}> A numeric column of weights.}
 
 \item{object}{A report.}
 }
 \value{
-A list of three tibbles, which prints as a report: \code{scores}, with a \code{score}, its \code{estimate}
-and \code{no_skill}; \code{classes}, with each one's \code{rows}, \code{precision}, \code{recall} and \code{f1}; and
-\code{confusion}, with the \code{rows} for each \code{truth} and \code{prediction}. \code{autoplot()} draws the last.
+A list of three tibbles, which prints as a report: \code{scores}, with a \code{score}, its
+\code{estimate} and \code{no_skill}; \code{classes}, with each one's \code{rows}, \code{precision}, \code{recall} and \code{f1};
+and \code{confusion}, with the \code{rows} for each \code{truth} and \code{prediction}. \code{autoplot()} draws the
+last.
 }
 \description{
 Gives the confusion matrix and the usual scores, each beside what it would be with no skill. With

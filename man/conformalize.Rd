@@ -100,9 +100,10 @@ Bounds are infinite, with a warning, where there are too few rows: 95\% needs 19
 \section{Classes}{
 
 A foretide model of \link{classes} gains \code{predict(type = "set")}. A set holds each class whose
-probability is not unusually low for a true class, by the order statistic of \code{"split"}, and has the
-same guarantee. It may be empty, or hold every class. Coverage over all rows can hide a rare class
-that is nearly always left out: name the outcome in \code{by}, and the guarantee holds for each class.
+probability is not unusually low for a true class, by the order statistic of \code{"split"}, and has
+the same guarantee. It may be empty, or hold every class. Coverage over all rows can hide a rare
+class that is nearly always left out: name the outcome in \code{by}, and the guarantee holds for each
+class.
 }
 
 \section{Series}{

@@ -49,9 +49,9 @@ models that take them.}
 }
 \value{
 A tibble with a row for each model and held-out row: \code{.model}, \code{.repetition}, \code{.fold},
-\code{.row} (its place in \code{data}), the columns of \code{data}, and the predictions. For a number these are
-\code{.pred}, \code{.pred_lower} and \code{.pred_upper}. For classes they are \code{.pred_class}, a \verb{.pred_<class>}
-for each, and \code{.pred_set} from conformal models. Pass it to \code{\link[=leaderboard]{leaderboard()}},
+\code{.row} (its place in \code{data}), the columns of \code{data}, and the predictions. For a number these
+are \code{.pred}, \code{.pred_lower} and \code{.pred_upper}. For classes they are \code{.pred_class}, a
+\verb{.pred_<class>} for each, and \code{.pred_set} from conformal models. Pass it to \code{\link[=leaderboard]{leaderboard()}},
 \code{\link[=classification_report]{classification_report()}}, \code{\link[=class_curves]{class_curves()}} or the \verb{score_*()} functions.
 
 \code{glance()} gives a row for each model and fold, with \code{seconds} and \code{.status}.

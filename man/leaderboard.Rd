@@ -15,8 +15,8 @@ leaderboard(
 )
 }
 \arguments{
-\item{results}{A \code{\link[=backtest]{backtest()}} or \code{\link[=cross_validate]{cross_validate()}}, or a named list of them with the same models, one for each data
-set.}
+\item{results}{A \code{\link[=backtest]{backtest()}} or \code{\link[=cross_validate]{cross_validate()}}, or a named list of them with the same
+models, one for each data set.}
 
 \item{metrics}{A yardstick metric set, a function such as \code{\link[=score_rmse]{score_rmse()}}, a list of them, or
 \code{NULL} for the defaults. The first orders the table.}

@@ -43,6 +43,14 @@ With an index, \code{new_data} has a column \code{.horizon}: the steps since the
 not by their number.
 }
 
+\section{Classes}{
+
+For \link{classes}, \code{predict} takes the object and the new rows. It returns a matrix or data frame of
+probabilities, with columns named \verb{<class>} or \verb{.pred_<class>}. For two classes it may return a
+vector for the second, as \code{\link[=glm]{glm()}} does. The default suits \code{glm}, probability forests from ranger,
+and models whose method takes \code{type = "prob"}.
+}
+
 \section{Limits}{
 
 Without \code{.sd} or \code{.quantiles} the intervals are \code{NA}, and under \code{log()} the forecast is the

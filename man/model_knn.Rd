@@ -42,7 +42,7 @@ With \eqn{d} the differences between two rows' regressors:\tabular{ll}{
    \code{"euclidean"} \tab \eqn{\sqrt{\sum d^2}} \cr
    \code{"manhattan"} \tab \eqn{\sum abs(d)} \cr
    \code{"chebyshev"} \tab \eqn{\max abs(d)} \cr
-   \code{"minkowski"} \tab \eqn{(\sum w \, abs(d)^p)^{1/p}}, with \code{power} \eqn{p} and \code{term_weights} \eqn{w} \cr
+   \code{"minkowski"} \tab \eqn{(\sum w \, abs(d)^p)^{1/p}}, from \code{power} and \code{term_weights} \cr
    \code{"mahalanobis"} \tab \eqn{\sqrt{d' S^{-1} d}}, with \eqn{S} the regressors' covariance \cr
    \code{"cosine"} \tab 1 less the cosine of the angle between the rows \cr
 }

@@ -50,8 +50,8 @@ Weights are precisions, and are rescaled to a mean of 1. Intervals are for a row
 }
 \section{Classes}{
 
-Two \link{classes} give a logistic regression for the event, with the estimates of \code{\link[=glm]{glm()}}. More give a
-multinomial one, whose coefficients are log odds against the first class. Weights count as
+Two \link{classes} give a logistic regression for the event, with the estimates of \code{\link[=glm]{glm()}}. More give
+a multinomial one, whose coefficients are log odds against the first class. Weights count as
 numbers of rows, and \code{glance()} has \code{deviance} in place of \code{r.squared} and \code{sigma}.
 
 If the regressors separate the classes, wholly or in part, the likelihood has no maximum. The fit
@@ -61,15 +61,16 @@ then warns, and gives each standardised slope a normal prior with a standard dev
 \section{Ridge penalty}{
 
 The fit minimises the mean loss plus \code{penalty / 2} times the sum of the squared slopes of the
-standardised regressors. The loss is half the squared error, or minus the log-likelihood. Redundant
-regressors are kept, and there may be more of them than rows. Standard errors and intervals treat
-the penalty as a prior, and \code{df} is the effective number of parameters.
+standardised regressors. The loss is half the squared error, or minus the log-likelihood.
+Redundant regressors are kept, and there may be more of them than rows. Standard errors and
+intervals treat the penalty as a prior, and \code{df} is the effective number of parameters.
 }
 
 \section{Limits}{
 
-A model of classes can have 2,000 coefficients. All three intervals take the errors to be independent, which those
-of a time series seldom are: use \code{\link[=model_arima]{model_arima()}} or \code{\link[=conformalize]{conformalize()}} there.
+A model of classes can have 2,000 coefficients. All three intervals take the errors to be
+independent, which those of a time series seldom are: use \code{\link[=model_arima]{model_arima()}} or \code{\link[=conformalize]{conformalize()}}
+there.
 }
 
 \examples{

@@ -14,7 +14,7 @@
 
 \method{fitted}{foretide_classifier}(object, ...)
 
-\method{residuals}{foretide_classifier}(object, ...)
+\method{residuals}{foretide_classifier}(object, type = "response", ...)
 }
 \arguments{
 \item{object, x}{A model that was fitted to classes.}
@@ -28,7 +28,9 @@ probability reaches the threshold.
 \item \code{"prob"}: the probability of each class.
 \item \code{"set"}: after \code{\link[=conformalize]{conformalize()}}, a set of classes that holds the true one with chance \code{level}.
 \item \code{"numeric"}: with two classes, the probability of the event alone.
-}}
+}
+
+\code{residuals()} has only \code{"response"}.}
 
 \item{level}{A number between 0 and 1: the coverage of the sets.}
 
@@ -50,8 +52,9 @@ numbers is an error.
 \section{The event}{
 
 Of two classes, one is the \emph{event}: the one that thresholds and coefficients refer to. It is the
-first level of a factor, as in yardstick, and otherwise \code{TRUE} or 1. Name another with \code{event} in
-\link[=fit.foretide_spec]{fit()}. A printed model shows it.
+first level of a factor, as in yardstick, and the first in sorted order of text. Of flags it is
+\code{TRUE} or 1. Name another with \code{event} in \link[=fit.foretide_spec]{fit()}.
+A printed model shows it.
 }
 
 \section{Limits}{

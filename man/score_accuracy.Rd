@@ -150,8 +150,8 @@ score \code{NA}.}
 \item{case_weights}{<\code{\link[tidyselect:language]{tidy-select}}> A numeric column of weights.}
 
 \item{event_level}{For two classes, the event: \code{"first"}, \code{"second"} or the class itself. The
-default is the model's event for a table from \code{augment()} or \code{\link[=cross_validate]{cross_validate()}}. Otherwise it is
-a factor's first level, \code{TRUE} or 1.}
+default is the model's event for a table from \code{augment()} or \code{\link[=cross_validate]{cross_validate()}}. Otherwise it
+is a factor's first level, \code{TRUE} or 1.}
 
 \item{...}{Ignored, so that a metric set can pass arguments meant for other scores.}
 

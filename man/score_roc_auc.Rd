@@ -69,9 +69,9 @@ score_ace(
 
 \item{truth}{<\code{\link[tidyselect:language]{tidy-select}}> A column of classes.}
 
-\item{...}{<\code{\link[tidyselect:language]{tidy-select}}> A column of probabilities for each class, or for
-the event alone. Columns named \verb{.pred_<class>} are matched by name, and one alone makes its class
-the default event. Others go in the order of the levels.}
+\item{...}{<\code{\link[tidyselect:language]{tidy-select}}> A column of probabilities for each class, or
+for the event alone. Columns named \verb{.pred_<class>} are matched by name, and one alone makes its
+class the default event. Others go in the order of the levels.}
 
 \item{estimator}{A string: \code{"binary"}, \code{"macro"} or \code{"macro_weighted"}, as in \code{\link[=score_accuracy]{score_accuracy()}};
 \code{"micro"}, which pools every class's probabilities; or, for ROC AUC, \code{"hand_till"}, the mean
@@ -81,8 +81,8 @@ over pairs of classes. That is its default for three or more classes without wei
 score \code{NA}.}
 
 \item{event_level}{For two classes, the event: \code{"first"}, \code{"second"} or the class itself. The
-default is the model's event for a table from \code{augment()} or \code{\link[=cross_validate]{cross_validate()}}. Otherwise it is
-a factor's first level, \code{TRUE} or 1.}
+default is the model's event for a table from \code{augment()} or \code{\link[=cross_validate]{cross_validate()}}. Otherwise it
+is a factor's first level, \code{TRUE} or 1.}
 
 \item{case_weights}{<\code{\link[tidyselect:language]{tidy-select}}> A numeric column of weights.}
 
@@ -94,19 +94,21 @@ a factor's first level, \code{TRUE} or 1.}
 A tibble with a row for each group: its columns, \code{.metric}, \code{.estimator} and \code{.estimate}.
 }
 \description{
-\tabular{lll}{
-   Score \tab What it is \tab In yardstick \cr
-   \code{score_roc_auc()} \tab The chance that an event outranks another row; a tie counts as half \tab \code{roc_auc()} \cr
-   \code{score_average_precision()} \tab The mean over the events of the precision at their own score \tab \code{average_precision()} \cr
-   \code{score_brier()} \tab Half the squared error summed over the classes: for two, \eqn{mean((p - y)^2)} \tab \code{brier_class()} \cr
-   \code{score_log_loss()} \tab The mean of \eqn{-\log p} for the true class, with \eqn{p} kept above 2e-16 \tab \code{mn_log_loss()} \cr
-   \code{score_ace()} \tab Adaptive calibration error: the gap between the mean probability and the share observed, averaged over the classes and over \code{bins} of equal weight \tab  \cr
+\itemize{
+\item \code{score_roc_auc()}: the chance that an event outranks another row. A tie counts as half.
+\item \code{score_average_precision()}: the mean over the events of the precision at their own score.
+\item \code{score_brier()}: half the squared error, summed over the classes. For two that is
+\eqn{mean((p - y)^2)}. In yardstick it is \code{brier_class()}.
+\item \code{score_log_loss()}: the mean of \eqn{-\log p} for the true class, with \eqn{p} kept above
+2e-16. In yardstick it is \code{mn_log_loss()}.
+\item \code{score_ace()}: adaptive calibration error, the gap between the mean probability and the share
+observed, averaged over the classes and over \code{bins} of equal weight.
 }
 }
 \details{
 The first two take any score that ranks the rows. In \code{score_ace()}, tied rows that straddle two
-bins are shared between them. \code{score_brier()} takes a weighted mean, whereas yardstick 1.4 weights
-each row by the exponential of its case weight.
+bins are shared between them. \code{score_brier()} takes a weighted mean, whereas yardstick 1.4
+weights each row by the exponential of its case weight.
 }
 \examples{
 cars <- augment(fit(model_linear(am ~ wt), mtcars))

@@ -13,7 +13,7 @@ class_table <- function(n = 400, classes = c("yes", "no"), seed = 1, rarity = 1.
 classes_to_score <- function(classes) {
   rows <- class_table(240, classes, rarity = 0.5)
   withr::local_seed(2)
-  odds <- outer(as.integer(rows$y), seq_along(classes), "==") + sample(3, 240 * length(classes), TRUE)
+  odds <- outer(rows$y, classes, "==") + sample(3, 240 * length(classes), TRUE)
   rows[paste0(".pred_", classes)] <- odds / rowSums(odds)
   rows$.pred_class <- factor(classes[max.col(odds, "first")], classes)
   rows$group <- c("p", "q")
@@ -27,10 +27,12 @@ run_class_case <- function(metric, case, weights = "w") {
   classes <- c("x", "y", "z")[seq_len(case$classes)]
   rows <- classes_to_score(classes)
   rows$log_w <- log(rows$w)
-  columns <- paste0(".pred_", if (case$classes == 2) classes[[1 + (case$event == "second")]] else classes)
+  names(classes)[1:2] <- c("first", "second")
+  columns <- paste0(".pred_", if (case$classes == 2) classes[[case$event]] else classes)
   arguments <- c(
     list(quote(y)), rlang::syms(if (inherits(metric, "prob_metric")) columns else ".pred_class"),
-    list(event_level = case$event), if (case$estimator != "default") list(estimator = case$estimator),
+    list(event_level = case$event),
+    if (case$estimator != "default") list(estimator = case$estimator),
     if (case$weighted) list(case_weights = rlang::sym(weights))
   )
   rlang::inject(metric(rows[rows$group == "p" | case$event == "first", ], !!!arguments))

@@ -56,10 +56,14 @@ test_that("the event is TRUE, 1, a named class, a column's class or the model's"
   expect_equal(score_recall(flags + 0, y, guess)$.estimate, 0.5)
   expect_equal(score_recall(flags, y, guess, event_level = FALSE)$.estimate, 1)
   rows <- augment(fit(model_linear(y ~ a), class_table(), event = "no"))
-  expect_equal(score_recall(rows, y, .pred_class), score_recall(rows, y, .pred_class, event_level = "no"))
+  expect_equal(
+    score_recall(rows, y, .pred_class), score_recall(rows, y, .pred_class, event_level = "no")
+  )
   expect_equal(score_roc_auc(rows, y, .pred_yes), score_roc_auc(rows, y, .pred_no))
   expect_equal(score_brier(rows, y, .pred_no, .pred_yes), score_brier(rows, y, .pred_no))
-  expect_warning(score_roc_auc(rows, y, .pred_no, event_level = "first"), class = "foretide_warning_event")
+  expect_warning(
+    score_roc_auc(rows, y, .pred_no, event_level = "first"), class = "foretide_warning_event"
+  )
 })
 
 test_that("undefined scores are NA with a warning, and bad input is refused", {
@@ -99,6 +103,7 @@ test_that("curves trace the areas, and every plot builds", {
     score_average_precision(results, y, .pred_yes, by = .model)$.estimate
   )
   skip_if_not_installed("ggplot2")
+  expect_silent(ggplot2::ggplot_build(autoplot(fit(specs[[1]], class_table()))))
   three <- cross_validate(specs[[1]], class_table(classes = c("x", "y", "z")))
   for (type in c("roc", "precision_recall", "calibration", "threshold")) {
     expect_silent(ggplot2::ggplot_build(autoplot(results, type)))

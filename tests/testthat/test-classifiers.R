@@ -63,7 +63,9 @@ test_that("logistic regression equals glm(), with weights, an offset and aliasin
     model <- fit(model_linear(formula), rows, weights = w, event = "no"), "twice and same"
   )
   peer <- glm(y ~ a + b + kind + offset(w / 4), binomial, rows, w, control = list(epsilon = 1e-14))
-  expect_equal(as.matrix(tidy(model)[-1]), coef(summary(peer)), ignore_attr = TRUE, tolerance = 1e-6)
+  expect_equal(
+    as.matrix(tidy(model)[-1]), coef(summary(peer)), ignore_attr = TRUE, tolerance = 1e-6
+  )
   expect_equal(AIC(model), AIC(peer))
   expect_equal(fitted(model), unname(predict(peer, rows, type = "response")))
 })
@@ -98,9 +100,13 @@ test_that("ridge fits meet their conditions of optimality, with more columns tha
 test_that("separated classes give finite estimates and a warning", {
   rows <- class_table()
   rows$rare <- seq_len(400) == match("no", rows$y)
-  cases <- list(list(y ~ a, transform(rows, y = a > 0)), list(y ~ a + rare, rows), list(Species ~ ., iris))
+  cases <- list(
+    list(y ~ a, transform(rows, y = a > 0)), list(y ~ a + rare, rows), list(Species ~ ., iris)
+  )
   for (case in cases) {
-    expect_warning(model <- fit(model_linear(case[[1]]), case[[2]]), class = "foretide_warning_separation")
+    expect_warning(
+      model <- fit(model_linear(case[[1]]), case[[2]]), class = "foretide_warning_separation"
+    )
     expect_lt(max(abs(coef(model))), 60)
     expect_lt(mean(abs(residuals(model))), 0.3)
     expect_equal(glance(model)$.status, "separated")
@@ -142,7 +148,9 @@ test_that("every distance finds the neighbours that brute force does", {
       d <- distances[[name]](q)
       weighted.mean(rows$y[order(d)[1:7]], (rows$w / d)[order(d)[1:7]])
     })
-    expect_equal(predict(fit(spec, rows, weights = w), data.frame(new))$.pred, expected, label = name)
+    expect_equal(
+      predict(fit(spec, rows, weights = w), data.frame(new))$.pred, expected, label = name
+    )
   }
 })
 
@@ -169,4 +177,17 @@ test_that("boosting learns classes, from missing regressors too", {
     expect_equal(sum(predict(model, rows[1, ], type = "prob")), 1)
   }
   expect_failure_of(fit(model_boost(y ~ a + offset(w)), rows), "formula", "offset")
+})
+
+test_that("another package's classifier works through model_custom()", {
+  rows <- class_table()
+  logistic <- function(formula, data) glm(formula, binomial, data)
+  expected <- fitted(fit(model_linear(y ~ a), rows))
+  expect_equal(fitted(fit(model_custom(y ~ a, logistic), rows)), expected, tolerance = 1e-6)
+  named <- function(object, new_data) {
+    data.frame(.pred_no = predict(object, new_data, type = "response")) |>
+      transform(.pred_yes = 1 - .pred_no)
+  }
+  expect_equal(fitted(fit(model_custom(y ~ a, logistic, named), rows)), expected, tolerance = 1e-6)
+  expect_failure_of(fitted(fit(model_custom(am ~ wt, lm), mtcars)), "custom", "identity(am)")
 })

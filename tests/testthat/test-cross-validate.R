@@ -1,7 +1,9 @@
 test_that("each fold is predicted by a fit to the others", {
   fold <- rep(c("p", "q", "r", "s"), 8)
   results <- cross_validate(model_linear(mpg ~ wt), mtcars, fold, level = 0.8)
-  peer <- predict(lm(mpg ~ wt, mtcars[fold != "q", ]), mtcars[fold == "q", ], interval = "prediction", level = 0.8)
+  peer <- predict(
+    lm(mpg ~ wt, mtcars[fold != "q", ]), mtcars[fold == "q", ], interval = "prediction", level = 0.8
+  )
   expect_equal(numbers(results[results$.fold == "q", ]), unname(peer))
   expect_equal(results$mpg, mtcars$mpg[results$.row])
 })
@@ -59,7 +61,9 @@ test_that("the leaderboard ranks folds, by the model's event, and survives a fai
   specs <- list(
     prior = model_baseline(y ~ 1), broken = model_knn(y ~ 1), linear = model_linear(y ~ a)
   )
-  expect_warning(results <- cross_validate(specs, rows, event = "no"), class = "foretide_warning_failed")
+  expect_warning(
+    results <- cross_validate(specs, rows, event = "no"), class = "foretide_warning_failed"
+  )
   expect_equal(sum(glance(results)$.status != "ok"), 5)
   board <- leaderboard(results)
   expect_equal(as.character(board$.model), c("linear", "prior", "broken"))
@@ -67,7 +71,8 @@ test_that("the leaderboard ranks folds, by the model's event, and survives a fai
   expect_equal(board$log_loss[[1]], score_log_loss(linear, y, .pred_no)$.estimate)
   expect_equal(board$mean_rank[1:2], c(1, 2))
   expect_equal(
-    leaderboard(linear, list(score_recall))$recall, mean(linear$.pred_class[linear$y == "no"] == "no")
+    leaderboard(linear, list(score_recall))$recall,
+    mean(linear$.pred_class[linear$y == "no"] == "no")
   )
   numeric <- list(prior = model_baseline(mpg ~ 1), linear = model_linear(mpg ~ wt))
   both <- list(cars = cross_validate(numeric, mtcars), classes = cross_validate(specs[-2], rows))

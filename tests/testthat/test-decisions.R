@@ -46,7 +46,9 @@ test_that("a threshold comes from held-out rows, and travels with the model", {
   expect_failure_of(choose_threshold(plain, rows), "seen_rows")
   expect_failure_of(calibrate(model, later), "unsupported", "already")
   expect_failure_of(choose_threshold(spec, "cost"), "argument", "costs")
-  expect_failure_of(fit(choose_threshold(model_knn(Species ~ .)), iris), "unsupported", "two classes")
+  expect_failure_of(
+    fit(choose_threshold(model_knn(Species ~ .)), iris), "unsupported", "two classes"
+  )
   backwards <- data.frame(y = c(TRUE, FALSE), p = 1:2)
   expect_failure_of(choose_threshold(backwards, y, p, "precision", at_least = 0.9), "unreachable")
 })
@@ -126,7 +128,9 @@ test_that("the steps of a specification combine in any order", {
   spec <- model_linear(y ~ a)
   one <- conformalize(choose_threshold(calibrate(balance_classes(spec))), by = y)
   other <- balance_classes(calibrate(choose_threshold(conformalize(spec, by = y))))
-  results <- lapply(list(one, other), function(spec) withr::with_seed(1, cross_validate(spec, rows)))
+  results <- lapply(list(one, other), function(spec) {
+    withr::with_seed(1, cross_validate(spec, rows))
+  })
   expect_equal(as.list(results[[1]])[TRUE], as.list(results[[2]])[TRUE])
   expect_gt(mean(mapply(`%in%`, as.character(results[[1]]$y), results[[1]]$.pred_set)), 0.92)
   expect_output(print(one), "balanced.*calibrated.*threshold.*conformal")

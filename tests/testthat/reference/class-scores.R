@@ -12,7 +12,9 @@ cases <- expand.grid(
   estimator = c("default", "macro", "macro_weighted", "micro"), stringsAsFactors = FALSE
 )
 cases <- subset(cases, ifelse(classes == 2, estimator == "default", event == "first"))
-cases <- subset(cases, estimator == "default" | !score %in% c("accuracy", "mcc", "brier", "log_loss"))
+cases <- subset(
+  cases, estimator == "default" | !score %in% c("accuracy", "mcc", "brier", "log_loss")
+)
 cases <- subset(cases, estimator != "micro" | !score %in% c("roc_auc", "average_precision"))
 results <- lapply(split(cases, seq_len(nrow(cases))), function(case) {
   # brier_class() exponentiates its weights.
