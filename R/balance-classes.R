@@ -34,9 +34,7 @@ balance_classes <- function(spec, method = "weights", ratio = 1, weights = NULL,
     fail_argument(spec, "spec", "a specification from a model_*() function")
   }
   check_choice(method, c("weights", "oversample", "undersample"))
-  if (!is_number(ratio) || ratio <= 0 || ratio > 1) {
-    fail_argument(ratio, "ratio", "a number above 0 and at most 1")
-  }
+  check_share(ratio)
   check_flag(correct)
   if (!is.null(weights)) {
     check_named_amounts(weights)

@@ -7,8 +7,8 @@
 #' @inheritParams score_roc_auc
 #' @param ... For `class_curves()`, <[`tidy-select`][tidyselect::language]> the columns of
 #'   probabilities, as in [score_roc_auc()]. Otherwise not used.
-#' @param object The result of `class_curves()` or [cross_validate()]; or a model of classes, for its
-#'   training rows. A cross-validation of numbers is drawn as the outcome against its predictions.
+#' @param object The result of `class_curves()` or [cross_validate()]; or a model of classes, for
+#'   its training rows. A cross-validation of numbers is drawn as outcomes against predictions.
 #' @param type A string:
 #' * `"roc"`: recall against the false positive rate.
 #' * `"precision_recall"`: precision against recall, which says more when the event is rare.

@@ -13,14 +13,7 @@ learn_outcome <- function(spec, input) {
     return(c(outcome, whole[intersect(c("levels", "event"), names(whole))]))
   }
   y <- take_columns(input$data, outcome$name, "data")[[1L]]
-  left <- spec$formula[[2L]]
-  able <- spec_can(spec, "classes") && length(input$index) == 0L
-  asked <- is_call(left, "factor") || !is.null(input$event)
-  if (asked && !able) {
-    where <- if (spec_can(spec, "classes")) " with an index" else ""
-    fail("unsupported", "This {spec$title} model takes no classes{where}.")
-  }
-  if (!able || !asked && !(is_symbol(left) && holds_classes(y))) {
+  if (!should_classify(spec, input, y)) {
     return(outcome)
   }
   if (outcome$transform != "identity") {
@@ -28,6 +21,19 @@ learn_outcome <- function(spec, input) {
   }
   levels <- class_levels(y, outcome$name)
   c(outcome, list(levels = levels, event = event_number(input$event, levels, y)))
+}
+
+should_classify <- function(spec, input, y) {
+  left <- spec$formula[[2L]]
+  able <- spec_can(spec, "classes") && length(input$index) == 0L
+  asked <- is_call(left, "factor") || !is.null(input$event)
+  if (asked && !able) {
+    fail("unsupported", c(
+      "This {spec$title} model takes no classes here.",
+      i = "They need a model of tables, and no {.arg index}. See {.code ?classes}."
+    ))
+  }
+  asked || able && is_symbol(left) && holds_classes(y)
 }
 
 holds_classes <- function(y) {

@@ -3,8 +3,7 @@
 #   series       an integer
 #   step, time   absent for a tabular model
 #   y            the outcome, transformed and less any offset. NA where it, or anything that
-#                predicts it, is missing; and always in future rows. Classes are the integers 1 to
-#                n_classes(model)
+#                predicts it, is missing; and always in future rows. Classes are integers from 1
 #   x            the design matrix, with an "(Intercept)" column unless the formula drops it
 #   variables    in place of `x`, for a model that can take "variables": a data frame of them
 #   complete     whether the row has all its regressors. A model that can take "missing" ones needs

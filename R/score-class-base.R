@@ -33,15 +33,13 @@ class_rows <- function(data, truth, estimate = NULL, probabilities = NULL, event
   c(rows, list(levels = levels, event = event, chances = chances))
 }
 
-# A sample may lack a class that the predictions know of.
 scored_levels <- function(columns, probabilities) {
-  truth <- columns[[1L]]
   own <- Map(class_levels, columns, names(columns))
-  named <- sub("^\\.pred_", "", grep("^\\.pred_", probabilities, value = TRUE))
-  levels <- unique(unlist(if (is.factor(truth)) own else c(own[-1L], own[1L])))
-  if (!is.factor(truth) && length(named) > 1L && all(levels %in% named)) levels <- named
-  if (is.numeric(truth) && all(levels %in% 0:1)) levels <- c("0", "1")
-  if (is.character(truth) && !any(vapply(columns, is.factor, TRUE))) levels <- sort(levels)
+  levels <- if (is.factor(columns[[1L]])) {
+    unique(unlist(own))
+  } else {
+    implied_levels(columns, unique(unlist(rev(own))), probabilities)
+  }
   if (length(own) > 1L && all(lengths(own) > 1L) && !any(own[[1L]] %in% own[[2L]])) {
     fail("column_type", "{.field {names(columns)}} have no class in common.")
   }
@@ -52,6 +50,16 @@ scored_levels <- function(columns, probabilities) {
     ))
   }
   levels
+}
+
+# The truth is not a factor, and may lack a class that the predictions know of.
+implied_levels <- function(columns, found, probabilities) {
+  named <- sub("^\\.pred_", "", grep("^\\.pred_", probabilities, value = TRUE))
+  if (is.numeric(columns[[1L]]) && all(found %in% 0:1) && length(named) <= 2L) {
+    return(c("0", "1"))
+  }
+  if (length(named) > 1L && all(found %in% named)) found <- named
+  if (any(vapply(columns, is.factor, TRUE)) || is.numeric(columns[[1L]])) found else sort(found)
 }
 
 scored_event <- function(event_level, levels, truth, probabilities, recorded) {

@@ -62,10 +62,9 @@ check_chances <- function(rows) {
   for (class in which(lengths(rows$chances) > 0L)) {
     wrong <- which(abs(rows$chances[[class]] - 0.5) > 0.5 + 1e-8)
     if (length(wrong) > 0L) {
-      name <- rows$names[[paste0("p", class)]]
-      fail(
-        "probability", "{.field {name}} is not between 0 and 1 in {name_rows(wrong)}.", rows = wrong
-      )
+      fail("probability", rows = wrong, c(
+        "{.field {rows$names[[paste0('p', class)]]}} is not between 0 and 1 in {name_rows(wrong)}."
+      ))
     }
   }
 }

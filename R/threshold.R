@@ -137,14 +137,22 @@ threshold_options <- function(rule, beta, costs, at_least) {
     fail("argument", "{.arg {idle}} do{?es/} not apply to the {.val {rule}} rule.")
   }
   check_positive_number(beta)
-  are_costs <- is.numeric(costs) && identical(sort(names(costs)), c("fn", "fp"))
-  if (rule == "cost" && !(are_costs && all(is.finite(costs) & costs > 0))) {
+  if (rule == "cost") check_costs(costs)
+  if (identical(own, "at_least")) check_share(at_least)
+  c(list(rule = rule), options)
+}
+
+check_costs <- function(costs) {
+  is_pair <- is.numeric(costs) && identical(sort(names(costs)), c("fn", "fp"))
+  if (!is_pair || !all(is.finite(costs) & costs > 0)) {
     fail_argument(costs, "costs", "two positive numbers, such as c(fp = 1, fn = 20)")
   }
-  if (identical(own, "at_least") && !(is_number(at_least) && at_least > 0 && at_least <= 1)) {
-    fail_argument(at_least, "at_least", "a number above 0 and at most 1")
+}
+
+check_share <- function(x, arg = caller_arg(x)) {
+  if (!is_number(x) || x <= 0 || x > 1) {
+    fail_argument(x, arg, "a number above 0 and at most 1")
   }
-  c(list(rule = rule), options)
 }
 
 learn_threshold <- function(held_out, options) {

@@ -38,8 +38,8 @@ is a factor's first level, \code{TRUE} or 1.}
 
 \item{by}{<\code{\link[tidyselect:language]{tidy-select}}> Columns to group by, without dplyr.}
 
-\item{object}{The result of \code{class_curves()} or \code{\link[=cross_validate]{cross_validate()}}; or a model of classes, for its
-training rows. A cross-validation of numbers is drawn as the outcome against its predictions.}
+\item{object}{The result of \code{class_curves()} or \code{\link[=cross_validate]{cross_validate()}}; or a model of classes, for
+its training rows. A cross-validation of numbers is drawn as outcomes against predictions.}
 
 \item{type}{A string:
 \itemize{

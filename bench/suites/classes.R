@@ -81,6 +81,14 @@ for (method in c("weights", "oversample", "undersample")) {
   )
 }
 
+boosted <- fit(balance_classes(model_boost(excellent ~ .)), wine$train)
+boosted_mean <- mean(predict(boosted, wine$test, type = "prob")$.pred_yes)
+report(
+  "Wine, mean probability of weighted boosting",
+  answers = sprintf("%.4f (base rate %.4f)", boosted_mean, base_rate),
+  checks = c("within 0.01 of the base rate" = abs(boosted_mean - base_rate) < 0.01)
+)
+
 sets <- list(pooled = conformalize(logistic), by_class = conformalize(logistic, by = excellent))
 results <- cross_validate(sets, rbind(wine$train, wine$test), repeats = 10, level = 0.9)
 held <- mapply(`%in%`, as.character(results$excellent), results$.pred_set)
