@@ -7,6 +7,7 @@ library(foretide)
 past <- subset(chicago_rides, date < "2015-09-01")
 future <- subset(chicago_rides, date >= "2015-09-01")
 specs <- list(
+  auto = model_auto(rides ~ temp + precipitation, holidays = "US"),
   arima = model_arima(rides ~ temp + precipitation),
   baseline = model_baseline(rides ~ 1)
 )
