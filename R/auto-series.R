@@ -15,8 +15,7 @@ without_smooths <- function(expr) {
   expr
 }
 
-# The whole seasons that most series show three times, shortest first; 1 if there are none. The
-# inner backtest leaves two of the three to fit on.
+# The whole seasons that most series span twice, shortest first; 1 if there are none.
 auto_periods <- function(model) {
   history <- model$history
   calendar <- history$calendar
@@ -29,6 +28,14 @@ auto_periods <- function(model) {
   periods <- sort(unique(round(periods)))
   periods <- periods[periods > 1 & 2 * periods <= span & periods <= max_smoothing_period]
   if (length(periods) > 0L) periods else 1
+}
+
+# With longer steps and nothing that only it can use, it repeats what smoothing does.
+suits_calendar <- function(model) {
+  settings <- model$spec$settings
+  right <- model$spec$formula[[3L]]
+  isTRUE(steps_in(model$history$calendar, "week") >= 1) || length(settings$period) > 1L ||
+    length(c(settings$holidays, settings$events)) > 0L || !identical(right, without_smooths(right))
 }
 
 #' @export
@@ -48,7 +55,12 @@ member_specs.foretide_auto_series_fit <- function(model) {
     naive = model_baseline(alone, period = short),
     ets_long = if (long > short) model_ets(alone, period = long),
     naive_long = if (long > short) model_baseline(alone, period = long),
-    boost = if (settings$boost) model_boost(linear, horizon = settings$horizon, period = short),
+    calendar = if (suits_calendar(model)) {
+      model_calendar(spec$formula, settings$holidays, settings$events, settings$period)
+    },
+    boost = if (settings$boost) {
+      model_boost(linear, settings$holidays, horizon = settings$horizon, period = short)
+    },
     gru = if (settings$gru) model_gru(linear, period = short)
   )
   lapply(Filter(Negate(is.null), members), function(member) {

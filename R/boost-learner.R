@@ -68,10 +68,14 @@ grow_trees <- function(model, learner, training, trees, validation = NULL) {
 
 boost_parameters <- function(model, learner, n) {
   settings <- model$spec$settings
+  # A series' many features say much the same, and random thresholds keep trees from memorising it.
+  series <- has_index(model$history)
   defaults <- list(
-    alpha = 1, learning_rate = settings$learn_rate,
-    num_leaves = settings$leaves, min_data_in_leaf = settings$min_rows %||% min(max(n %/% 100, 2), 20),
-    min_data_in_bin = 1, feature_fraction = 0.8, bagging_fraction = 0.8,
+    learning_rate = settings$learn_rate %||% if (series) 0.1 else 0.05,
+    num_leaves = settings$leaves %||% if (series) 63 else 31,
+    min_data_in_leaf = settings$min_rows %||% min(max(n %/% 100, 2), 20), extra_trees = series,
+    feature_fraction = if (series) 0.6 else 0.8, alpha = 0.5, min_data_in_bin = 1,
+    bagging_fraction = 0.8,
     bagging_freq = as.integer(n >= 50), lambda_l2 = 1, feature_pre_filter = FALSE,
     seed = learner$seed, deterministic = TRUE, force_col_wise = TRUE, num_threads = thread_count(),
     verbosity = -1L

@@ -77,9 +77,7 @@
 model_auto <- function(formula, holidays = NULL, events = NULL, period = NULL, horizon = NULL,
                        boost = FALSE, gru = FALSE, folds = 5, time_limit = NULL) {
   settings <- mget(setdiff(names(formals()), "formula"))
-  if (!is.null(period) && !(is.numeric(period) && length(period) > 0L && isTRUE(all(period >= 1 & period <= max_horizon)))) {
-    fail_argument(period, "period", paste("numbers of steps from 1 to", big_number(max_horizon)))
-  }
+  check_periods(period)
   as_holidays(holidays)
   as_events(events)
   check_count(horizon, max = max_horizon, allow_null = TRUE)

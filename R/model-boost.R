@@ -40,14 +40,16 @@
 #' @param holidays Series: a country code or a data frame of dates, as in [model_calendar()]; or
 #'   `NULL`.
 #' @param trees A whole number: the most trees to grow.
-#' @param learn_rate A number from 0 to 1: the share of each tree's correction that is kept.
-#' @param leaves A whole number: the most leaves in a tree.
+#' @param learn_rate A number from 0 to 1: the share of each tree's correction that is kept. The
+#'   default is 0.1 for series and 0.05 for tables.
+#' @param leaves A whole number: the most leaves in a tree. The default is 63 for series and 31 for
+#'   tables.
 #' @param min_rows A whole number: the fewest rows in a leaf. The default grows with the data, from
 #'   2 to 20.
 #' @param patience A whole number of trees to wait for a better held-out loss.
 #' @param loss A string: `"squared"` learns the mean and `"absolute"` the median. `"huber"` is
-#'   squared for errors up to the outcome's spread, and resists larger ones. The default is the last
-#'   for series and the first for tables.
+#'   squared for errors up to half the outcome's spread, and resists larger ones. The default is
+#'   the last for series and the first for tables.
 #' @param horizon Series: a whole number, the most steps ahead to learn and calibrate. The default
 #'   learns up to a quarter of the history. Later steps are treated as this one, plus the trend.
 #' @param period Series: a whole number of steps in the season, or `NULL` to take it from the index.
@@ -64,14 +66,14 @@
 #'   fit(recent, index = date, key = station) |>
 #'   forecast(horizon = 7)
 #' @export
-model_boost <- function(formula, holidays = NULL, trees = 2000, learn_rate = 0.05, leaves = 31, min_rows = NULL,
-                        patience = 50, loss = NULL, horizon = NULL, period = NULL,
+model_boost <- function(formula, holidays = NULL, trees = 2000, learn_rate = NULL, leaves = NULL,
+                        min_rows = NULL, patience = 50, loss = NULL, horizon = NULL, period = NULL,
                         parameters = list()) {
   settings <- mget(setdiff(names(formals()), "formula"))
   as_holidays(holidays)
   check_count(trees, max = 1e6)
-  check_between(learn_rate, "a number above 0, up to 1", .Machine$double.eps, 1)
-  check_count(leaves, min = 2, max = 131072)
+  if (!is.null(learn_rate)) check_between(learn_rate, "a number above 0, up to 1", 1e-12, 1)
+  check_count(leaves, min = 2, max = 131072, allow_null = TRUE)
   check_count(min_rows, allow_null = TRUE)
   check_count(patience)
   if (!is.null(loss)) check_choice(loss, names(boost_objectives))

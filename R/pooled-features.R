@@ -71,12 +71,6 @@ steady_slope <- function(memory, pairs) {
   (pmax(pmin(recent, older), 0) + pmin(pmax(recent, older), 0)) %or% 0
 }
 
-# As `%|%`, but for NaN too.
-`%or%` <- function(x, otherwise) {
-  unknown <- which(is.na(x))
-  replace(x, unknown, rep_len(otherwise, length(x))[unknown])
-}
-
 carried_forward <- function(means, pairs) {
   means$y + pairs$slope * (pairs$step - means$step)
 }

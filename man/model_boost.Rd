@@ -8,8 +8,8 @@ model_boost(
   formula,
   holidays = NULL,
   trees = 2000,
-  learn_rate = 0.05,
-  leaves = 31,
+  learn_rate = NULL,
+  leaves = NULL,
   min_rows = NULL,
   patience = 50,
   loss = NULL,
@@ -26,9 +26,11 @@ model_boost(
 
 \item{trees}{A whole number: the most trees to grow.}
 
-\item{learn_rate}{A number from 0 to 1: the share of each tree's correction that is kept.}
+\item{learn_rate}{A number from 0 to 1: the share of each tree's correction that is kept. The
+default is 0.1 for series and 0.05 for tables.}
 
-\item{leaves}{A whole number: the most leaves in a tree.}
+\item{leaves}{A whole number: the most leaves in a tree. The default is 63 for series and 31 for
+tables.}
 
 \item{min_rows}{A whole number: the fewest rows in a leaf. The default grows with the data, from
 2 to 20.}
@@ -36,8 +38,8 @@ model_boost(
 \item{patience}{A whole number of trees to wait for a better held-out loss.}
 
 \item{loss}{A string: \code{"squared"} learns the mean and \code{"absolute"} the median. \code{"huber"} is
-squared for errors up to the outcome's spread, and resists larger ones. The default is the last
-for series and the first for tables.}
+squared for errors up to half the outcome's spread, and resists larger ones. The default is
+the last for series and the first for tables.}
 
 \item{horizon}{Series: a whole number, the most steps ahead to learn and calibrate. The default
 learns up to a quarter of the history. Later steps are treated as this one, plus the trend.}
