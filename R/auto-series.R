@@ -30,14 +30,6 @@ auto_periods <- function(model) {
   if (length(periods) > 0L) periods else 1
 }
 
-# With longer steps and nothing that only it can use, it repeats what smoothing does.
-suits_calendar <- function(model) {
-  settings <- model$spec$settings
-  right <- model$spec$formula[[3L]]
-  isTRUE(steps_in(model$history$calendar, "week") >= 1) || length(settings$period) > 1L ||
-    length(c(settings$holidays, settings$events)) > 0L || !identical(right, without_smooths(right))
-}
-
 #' @export
 member_specs.foretide_auto_series_fit <- function(model) {
   spec <- model$spec
@@ -55,9 +47,7 @@ member_specs.foretide_auto_series_fit <- function(model) {
     naive = model_baseline(alone, period = short),
     ets_long = if (long > short) model_ets(alone, period = long),
     naive_long = if (long > short) model_baseline(alone, period = long),
-    calendar = if (suits_calendar(model)) {
-      model_calendar(spec$formula, settings$holidays, settings$events, settings$period)
-    },
+    calendar = model_calendar(spec$formula, settings$holidays, settings$events, settings$period),
     boost = if (settings$boost) {
       model_boost(linear, settings$holidays, horizon = settings$horizon, period = short)
     },

@@ -12,7 +12,7 @@
 #' | `arima` | [model_arima()] with the regressors, on the shortest season | Always |
 #' | `naive` | [model_baseline()], on the shortest season | Always |
 #' | `ets_long`, `naive_long` | The same on the longest season, such as a week of hours | If there are two |
-#' | `calendar` | [model_calendar()] with the regressors, holidays, events and every season | For steps of a week or less, or if any of those is given |
+#' | `calendar` | [model_calendar()] with the regressors, holidays, events and every season | Always |
 #' | `boost`, `gru` | [model_boost()] and [model_gru()] | If asked for |
 #'
 #' A season is left out if most series do not span it twice. The candidates are combined by

@@ -70,7 +70,8 @@ test_that("auto goes below zero only if the outcome has", {
 
 test_that("auto's candidates suit the data and the arguments", {
   tried <- function(spec, rows, ...) names(coef(fit(spec, rows, ...)))
-  expect_setequal(tried(model_auto(y ~ 1), AirPassengers), c("ets", "theta", "arima", "naive"))
+  usual <- c("ets", "theta", "arima", "naive", "calendar")
+  expect_setequal(tried(model_auto(y ~ 1), AirPassengers), usual)
   blue <- data$past[data$past$route == "blue", ]
   expect_true("calendar" %in% tried(model_auto(rides ~ s(temp), holidays = "US"), blue, date))
   withr::local_seed(1)
