@@ -14,7 +14,7 @@ learner_fit.foretide_boost_fit <- function(model, training, validation) {
   )
   # lightgbm numbers classes from 0.
   if (n_classes(model) > 0L) learner[c("centre", "spread")] <- 1
-  trees <- model$spec$settings$trees
+  trees <- model$spec$settings$trees %||% if (has_index(model$history)) 500 else 2000
   if (length(validation$y) == 0L) {
     return(grow_trees(model, learner, training, min(trees, unvalidated_trees)))
   }

@@ -34,12 +34,14 @@
 #' @section Limits:
 #' A panel is thinned to 300,000 training rows. A series that is constant, or has fewer than four
 #' pairs of values a season apart, falls back to a baseline. Series that were not in the fit can't be
-#' forecast. `weights` are for tables only.
+#' forecast. `weights` are for tables only. Intervals are calibrated up to `horizon`, or as far as
+#' in [conformalize()], and tend to be too narrow far beyond it.
 #'
 #' @param formula A formula, such as `rides ~ temp`. See [formulas].
 #' @param holidays Series: a country code or a data frame of dates, as in [model_calendar()]; or
 #'   `NULL`.
-#' @param trees A whole number: the most trees to grow.
+#' @param trees A whole number: the most trees to grow. The default is 500 for series and 2,000 for
+#'   tables.
 #' @param learn_rate A number from 0 to 1: the share of each tree's correction that is kept. The
 #'   default is 0.1 for series and 0.05 for tables.
 #' @param leaves A whole number: the most leaves in a tree. The default is 63 for series and 31 for
@@ -66,12 +68,12 @@
 #'   fit(recent, index = date, key = station) |>
 #'   forecast(horizon = 7)
 #' @export
-model_boost <- function(formula, holidays = NULL, trees = 2000, learn_rate = NULL, leaves = NULL,
+model_boost <- function(formula, holidays = NULL, trees = NULL, learn_rate = NULL, leaves = NULL,
                         min_rows = NULL, patience = 50, loss = NULL, horizon = NULL, period = NULL,
                         parameters = list()) {
   settings <- mget(setdiff(names(formals()), "formula"))
   as_holidays(holidays)
-  check_count(trees, max = 1e6)
+  check_count(trees, max = 1e6, allow_null = TRUE)
   if (!is.null(learn_rate)) check_between(learn_rate, "a number above 0, up to 1", 1e-12, 1)
   check_count(leaves, min = 2, max = 131072, allow_null = TRUE)
   check_count(min_rows, allow_null = TRUE)

@@ -7,7 +7,7 @@
 model_boost(
   formula,
   holidays = NULL,
-  trees = 2000,
+  trees = NULL,
   learn_rate = NULL,
   leaves = NULL,
   min_rows = NULL,
@@ -24,7 +24,8 @@ model_boost(
 \item{holidays}{Series: a country code or a data frame of dates, as in \code{\link[=model_calendar]{model_calendar()}}; or
 \code{NULL}.}
 
-\item{trees}{A whole number: the most trees to grow.}
+\item{trees}{A whole number: the most trees to grow. The default is 500 for series and 2,000 for
+tables.}
 
 \item{learn_rate}{A number from 0 to 1: the share of each tree's correction that is kept. The
 default is 0.1 for series and 0.05 for tables.}
@@ -94,7 +95,8 @@ rows taken in by \code{\link[=advance]{advance()}}, give conformal intervals and
 
 A panel is thinned to 300,000 training rows. A series that is constant, or has fewer than four
 pairs of values a season apart, falls back to a baseline. Series that were not in the fit can't be
-forecast. \code{weights} are for tables only.
+forecast. \code{weights} are for tables only. Intervals are calibrated up to \code{horizon}, or as far as
+in \code{\link[=conformalize]{conformalize()}}, and tend to be too narrow far beyond it.
 }
 
 \examples{

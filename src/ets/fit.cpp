@@ -14,6 +14,9 @@ namespace {
 // A long season's figure is not estimated further, so it needs several periods behind it.
 constexpr std::size_t kStartingPeriods = 8;
 constexpr std::size_t kStartingSteps = 10;
+// A short series' likelihood often has a second peak, where the level follows each value.
+constexpr std::size_t kShortSeries = 500;
+constexpr double kLeastGain = 1e-3;
 
 // The states that every form with this kind of season starts from.
 Model starting_states(const Sample& sample, Kind season, std::size_t period) {
@@ -42,9 +45,22 @@ Model starting_model(Model model, Form form) {
   return model;
 }
 
+Fit likelier(const Fit& first, const Fit& second) {
+  const bool better =
+      second.status == Status::kOk &&
+      (first.status != Status::kOk || second.log_likelihood > first.log_likelihood + kLeastGain);
+  return better ? second : first;
+}
+
 Fit estimate_form(const Sample& sample, const Model& states, Form form, const Job& job) {
   Model start = starting_model(states, form);
   Fit fit = estimate(sample, start, job);
+  if (sample.n_observations <= kShortSeries) {
+    Model restless = start;
+    restless.alpha = 0.8;
+    restless.gamma /= 5.0;
+    fit = likelier(fit, estimate(sample, restless, job));
+  }
   if (fit.status == Status::kOk) return fit;
   // A steep start can take a multiplicative model below zero, where it has no likelihood.
   start.level = without_season({sample.y[0]}, form.season, start.seasons)[0];
