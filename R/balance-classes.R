@@ -3,16 +3,19 @@
 #' Makes a rare class count for more while a model is fitted. Since this is part of the
 #' specification, it touches only the training rows of each fold, never rows that are held out.
 #'
-#' Balancing inflates the rare class's probability, so by default the fit divides it out again: each
-#' probability is divided by the factor by which its class grew. It seldom improves a model's
-#' ranking. To flag more of a rare class, [choose_threshold()] is usually the better tool.
+#' Balancing inflates the rare class's probability, by less the more closely a model fits its
+#' training rows. By default the fit therefore cross-validates itself, and scales each class's odds
+#' so that its mean held-out probability is its true base rate.
+#'
+#' Balancing seldom improves a model's ranking. To flag more of a rare class, [choose_threshold()]
+#' is usually the better tool.
 #'
 #' The copies that oversampling makes reach the model as whole-number weights. A model that holds
 #' out rows of its own, to stop early, therefore never meets a copy of one in training.
 #'
 #' @section Limits:
-#' The correction is exact for a model whose probabilities are right for the balanced rows. One that
-#' overfits them is corrected too far, which [calibrate()] mends.
+#' The correction takes `folds` more fits, which [calibrate()] and [choose_threshold()] share. It
+#' mends the mean of the probabilities, and not their spread.
 #'
 #' @param spec A specification of a model for [classes].
 #' @param method A string: `"weights"`, `"oversample"` (repeat rows of the smaller classes) or
@@ -22,6 +25,7 @@
 #' @param weights For `"weights"`, a numeric vector named for classes, to use in place of `ratio`.
 #'   Those that it leaves out have a weight of 1.
 #' @param correct A flag: put the probabilities back on the true base rates?
+#' @param folds A whole number of folds for that correction.
 #' @return A specification, for [fit()][fit.foretide_spec].
 #' @examples
 #' spec <- model_linear(case ~ spontaneous + induced)
@@ -29,20 +33,24 @@
 #' mean(fitted(fit(balance_classes(spec), infert)))
 #' mean(fitted(fit(balance_classes(spec, correct = FALSE), infert)))
 #' @export
-balance_classes <- function(spec, method = "weights", ratio = 1, weights = NULL, correct = TRUE) {
+balance_classes <- function(spec, method = "weights", ratio = 1, weights = NULL, correct = TRUE,
+                            folds = 5) {
   if (!inherits(spec, "foretide_spec")) {
     fail_argument(spec, "spec", "a specification from a model_*() function")
   }
   check_choice(method, c("weights", "oversample", "undersample"))
   check_share(ratio)
   check_flag(correct)
+  check_count(folds, min = 2, max = max_folds)
   if (!is.null(weights)) {
     check_named_amounts(weights)
     if (method != "weights" || any(weights == 0)) {
       fail("argument", "{.arg weights} must be positive, and are for the {.val weights} method.")
     }
   }
-  options <- list(method = method, ratio = ratio, weights = weights, correct = correct)
+  options <- list(
+    method = method, ratio = ratio, weights = weights, correct = correct, folds = if (correct) folds
+  )
   with_decision(spec, "balance", options)
 }
 
@@ -68,7 +76,10 @@ fit_balanced <- function(spec, input, whole, options) {
   model <- fit_input(spec, input)
   model$history <- whole$history
   model$blueprint$weights <- whole$blueprint$weights
-  model$decisions$balance <- c(options, list(factors = (after / before) %or% 1))
+  outcome <- whole$blueprint$outcome
+  options$scales <- rep(1, length(outcome$levels))
+  options$scales[outcome$seen] <- ifelse(after > 0, before / after, 1)
+  model$decisions$balance <- options
   model
 }
 
@@ -97,9 +108,25 @@ draw_copies <- function(factors, classes, data) {
   times
 }
 
+# Iterative scaling, from the scales that would undo the weights of a perfect model.
+learn_correction <- function(balance, held_out) {
+  probabilities <- held_out$probabilities
+  rows <- data_frame(y = held_out$truth, weights = held_out$weights)
+  wanted <- class_totals(rows, ncol(probabilities))
+  scales <- balance$scales
+  for (pass in seq_len(200L)) {
+    totals <- scales * drop(crossprod(probabilities, held_out$weights / (probabilities %*% scales)))
+    changes <- ifelse(totals > 0 & wanted > 0, wanted / totals, 1)
+    if (max(abs(changes - 1)) < 1e-6) break
+    # A model that is certain of every row can't be moved, and would drive the scales to extremes.
+    scales <- pmin(pmax(scales * changes, 1e-8), 1e8)
+  }
+  replace(balance, c("scales", "correct"), list(scales, TRUE))
+}
+
 correct_balance <- function(balance, probabilities) {
   if (!isTRUE(balance$correct)) {
     return(probabilities)
   }
-  as_shares(probabilities / rep(balance$factors, each = nrow(probabilities)))
+  as_shares(probabilities * rep(balance$scales, each = nrow(probabilities)))
 }

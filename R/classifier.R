@@ -64,8 +64,9 @@ class_probabilities <- function(model, data) {
     list(if (nrow(rows) > 0L) engine_classify(model, rows) else matrix(0, 0L, n_classes(model)))
   })[[1L]]
   probabilities <- matrix(0 * given[, 1L], nrow(given), length(outcome$levels))
-  probabilities[, outcome$seen] <- correct_balance(model$decisions$balance, given)
-  apply_calibration(model$decisions$calibration, probabilities)
+  probabilities[, outcome$seen] <- given
+  steps <- model$decisions
+  apply_calibration(steps$calibration, correct_balance(steps$balance, probabilities))
 }
 
 decide_classes <- function(model, probabilities) {

@@ -42,12 +42,23 @@ fit_input.foretide_decided <- function(spec, input, strict = FALSE) {
   spec <- without_decisions(spec)
   whole <- prepare_model(spec, input)
   check_classifier(whole, needs_event = !is.null(steps$threshold))
-  if (is.null(steps$calibration) && is.null(steps$threshold)) {
+  if (is.null(steps$calibration) && is.null(steps$threshold) && !steps$balance$correct) {
     return(fit_balanced(spec, input, whole, steps$balance))
   }
-  if (!is.null(steps$balance)) spec <- with_decision(spec, "balance", steps$balance)
+  if (!is.null(steps$balance)) {
+    spec <- with_decision(spec, "balance", replace(steps$balance, "correct", FALSE))
+  }
+  folds <- max(steps$balance$folds, steps$calibration$folds, steps$threshold$folds)
   model <- fit_input(spec, input, strict)
-  held_out <- out_of_fold(spec, input, whole, max(steps$calibration$folds, steps$threshold$folds))
+  learn_decisions(model, steps, out_of_fold(spec, input, whole, folds))
+}
+
+# Each step learns from the held-out probabilities as the steps before it leave them.
+learn_decisions <- function(model, steps, held_out) {
+  if (isTRUE(steps$balance$correct)) {
+    model$decisions$balance <- learn_correction(model$decisions$balance, held_out)
+    held_out$probabilities <- correct_balance(model$decisions$balance, held_out$probabilities)
+  }
   if (!is.null(steps$calibration)) {
     model$decisions$calibration <- learn_calibration(held_out, steps$calibration$method)
     held_out$probabilities <- apply_calibration(model$decisions$calibration, held_out$probabilities)

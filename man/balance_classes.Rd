@@ -9,7 +9,8 @@ balance_classes(
   method = "weights",
   ratio = 1,
   weights = NULL,
-  correct = TRUE
+  correct = TRUE,
+  folds = 5
 )
 }
 \arguments{
@@ -25,6 +26,8 @@ of the largest.}
 Those that it leaves out have a weight of 1.}
 
 \item{correct}{A flag: put the probabilities back on the true base rates?}
+
+\item{folds}{A whole number of folds for that correction.}
 }
 \value{
 A specification, for \link[=fit.foretide_spec]{fit()}.
@@ -34,17 +37,20 @@ Makes a rare class count for more while a model is fitted. Since this is part of
 specification, it touches only the training rows of each fold, never rows that are held out.
 }
 \details{
-Balancing inflates the rare class's probability, so by default the fit divides it out again: each
-probability is divided by the factor by which its class grew. It seldom improves a model's
-ranking. To flag more of a rare class, \code{\link[=choose_threshold]{choose_threshold()}} is usually the better tool.
+Balancing inflates the rare class's probability, by less the more closely a model fits its
+training rows. By default the fit therefore cross-validates itself, and scales each class's odds
+so that its mean held-out probability is its true base rate.
+
+Balancing seldom improves a model's ranking. To flag more of a rare class, \code{\link[=choose_threshold]{choose_threshold()}}
+is usually the better tool.
 
 The copies that oversampling makes reach the model as whole-number weights. A model that holds
 out rows of its own, to stop early, therefore never meets a copy of one in training.
 }
 \section{Limits}{
 
-The correction is exact for a model whose probabilities are right for the balanced rows. One that
-overfits them is corrected too far, which \code{\link[=calibrate]{calibrate()}} mends.
+The correction takes \code{folds} more fits, which \code{\link[=calibrate]{calibrate()}} and \code{\link[=choose_threshold]{choose_threshold()}} share. It
+mends the mean of the probabilities, and not their spread.
 }
 
 \examples{
