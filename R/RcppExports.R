@@ -33,6 +33,10 @@ calendar_parts <- function(fits, design, runtime) {
     .Call(`_foretide_calendar_parts`, fits, design, runtime)
 }
 
+checksum <- function(parts) {
+    .Call(`_foretide_checksum`, parts)
+}
+
 conformal_scale <- function(errors, period, daily, series, horizon) {
     .Call(`_foretide_conformal_scale`, errors, period, daily, series, horizon)
 }

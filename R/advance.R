@@ -44,5 +44,5 @@ advance.foretide_fit <- function(object, new_data, ...) {
   check_gaps(model$history, in_time_order(model$history))
   delayedAssign("past", past_panel(model))
   model$engine <- engine_advance(model, past, past$row > nrow(past) - nrow(data))
-  model
+  seal_fit(model)
 }

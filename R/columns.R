@@ -4,7 +4,10 @@ as_table <- function(data, arg = caller_arg(data)) {
   if (!is.data.frame(data)) {
     fail_argument(data, arg, "a data frame")
   }
-  new_data_frame(.subset(data, seq_along(data)), n = nrow(data))
+  columns <- .subset(data, seq_along(data))
+  # data.table sorts and edits columns in place, which would reach into a fit that shared them.
+  if (inherits(data, "data.table")) columns <- duplicate(columns)
+  new_data_frame(columns, n = nrow(data))
 }
 
 as_tidy <- function(columns) {

@@ -115,7 +115,7 @@ conformalize <- function(x, calibration = NULL, method = NULL, ..., symmetric = 
   }
   model <- without_conformal(x)
   if (inherits(model, "foretide_fit") && has_index(open_fit(model)$history)) {
-    conformalize_series(model, calibration, options)
+    seal_fit(conformalize_series(model, calibration, options))
   } else {
     conformalize_table(model, calibration, options)
   }
@@ -175,6 +175,7 @@ conformal_spec <- function(spec, calibration, options) {
 
 # The specification or model inside a conformal one. Anything else is returned as it is.
 without_conformal <- function(x) {
+  if (inherits(x, "foretide_fit") && !is.null(x$checksum)) x <- open_fit(x)
   if (inherits(x, "foretide_conformal_foreign")) {
     return(x$model)
   }

@@ -41,7 +41,7 @@ fit.foretide_spec <- function(object, data, index = NULL, key = NULL, weights = 
   input <- unpack_data(data, enquo(index), enquo(key), parse_outcome(object$formula)$name)
   input$weights <- select_columns(input$data, enquo(weights), "weights", single = TRUE)
   input$event <- event
-  fit_input(object, input, strict)
+  seal_fit(fit_input(object, input, strict))
 }
 
 # fit(), once the columns are chosen. `input` is from unpack_data(), with `weights` and

@@ -1,5 +1,6 @@
 # Raise this, and migrate older fits in open_fit(), when a released layout changes.
 fit_format <- 1L
+fit_parts <- c("format", "spec", "blueprint", "history", "engine")
 
 new_fit <- function(spec, blueprint, history) {
   families <- setdiff(class(spec), "foretide_spec")
@@ -18,9 +19,21 @@ open_fit <- function(model) {
       i = "This version reads formats up to {fit_format}. Update foretide, or fit again."
     ))
   }
-  parts <- c("format", "spec", "blueprint", "history", "engine")
-  if (!is.list(model) || !all(parts %in% names(model))) {
+  if (!is.list(model) || !all(fit_parts %in% names(model))) {
     fail("format", "This is not a whole fitted model. Fit it again.")
+  }
+  if (!is.null(model$checksum) && !identical(model$checksum, checksum(unclass(model)[fit_parts]))) {
+    fail("format", c("This model has been changed or damaged since it was fitted.", i = "Fit it again."))
+  }
+  model$checksum <- NULL
+  model
+}
+
+# The engines trust a fit's contents, so one that is handed to the user gets a checksum. Inside the
+# package fits go without, and may be changed freely.
+seal_fit <- function(model, frame = caller_env()) {
+  if (identical(entry_frame(), frame)) {
+    model$checksum <- checksum(unclass(model)[fit_parts])
   }
   model
 }

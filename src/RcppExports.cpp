@@ -118,6 +118,16 @@ BEGIN_RCPP
     return rcpp_result_gen;
 END_RCPP
 }
+// checksum
+double checksum(const Rcpp::List& parts);
+RcppExport SEXP _foretide_checksum(SEXP partsSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type parts(partsSEXP);
+    rcpp_result_gen = Rcpp::wrap(checksum(parts));
+    return rcpp_result_gen;
+END_RCPP
+}
 // conformal_scale
 Rcpp::List conformal_scale(const Rcpp::NumericVector& errors, int period, bool daily, const Rcpp::IntegerVector& series, const Rcpp::IntegerVector& horizon);
 RcppExport SEXP _foretide_conformal_scale(SEXP errorsSEXP, SEXP periodSEXP, SEXP dailySEXP, SEXP seriesSEXP, SEXP horizonSEXP) {
@@ -501,6 +511,7 @@ static const R_CallMethodDef CallEntries[] = {
     {"_foretide_calendar_predict", (DL_FUNC) &_foretide_calendar_predict, 5},
     {"_foretide_calendar_simulate", (DL_FUNC) &_foretide_calendar_simulate, 5},
     {"_foretide_calendar_parts", (DL_FUNC) &_foretide_calendar_parts, 3},
+    {"_foretide_checksum", (DL_FUNC) &_foretide_checksum, 1},
     {"_foretide_conformal_scale", (DL_FUNC) &_foretide_conformal_scale, 5},
     {"_foretide_conformal_thresholds", (DL_FUNC) &_foretide_conformal_thresholds, 7},
     {"_foretide_conformal_order_statistic", (DL_FUNC) &_foretide_conformal_order_statistic, 2},
