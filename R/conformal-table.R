@@ -28,7 +28,8 @@ fit_conformal_table <- function(spec, input, options, strict) {
 rows_to_hold_out <- function(model) {
   past <- past_panel(model)
   # Sorted first, so that the order of the user's rows does not change the draw.
-  rows <- order(past$y, rowSums(past$x, na.rm = TRUE), na.last = NA, method = "radix")
+  regressors <- past$x %||% data.matrix(past$variables)
+  rows <- order(past$y, rowSums(regressors, na.rm = TRUE), na.last = NA, method = "radix")
   rows <- rows[sample.int(length(rows))]
   categories <- c(past$categories, if (n_classes(model) > 0L) list(past$y))
   firsts <- unlist(lapply(categories, function(level) rows[!duplicated(level[rows])]))
