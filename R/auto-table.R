@@ -6,7 +6,7 @@
 #   nobs, and those of held_out_scores()
 
 # The most multiplications for a fit that reads a whole design matrix.
-max_member_work <- 5e10
+max_member_work <- 1e10
 
 as_auto_table <- function(spec) {
   check_no_series_settings(spec)

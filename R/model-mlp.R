@@ -12,12 +12,13 @@
 #' learns how far from linear to be. Interactions in the formula add nothing: the network finds its
 #' own.
 #'
-#' The learning rate rises and falls in four cycles, each twice as long as the last. Training stops
-#' early if a whole cycle does not improve the held-out loss, and the best weights are restored.
+#' The learning rate rises and falls in four cycles, each twice as long as the last. The fourth is
+#' skipped if the third does not improve the held-out loss, and the best weights are restored.
 #'
-#' Three defaults differ from RealMLP's. Layers have 128 units, not 256, and large tables get fewer
-#' epochs, both for speed: `hidden_units = c(256, 256, 256), epochs = 256` gives the published size.
-#' Labels are not smoothed, since that would bias the probabilities of a rare class.
+#' Some defaults differ from RealMLP's. For speed, layers have 128 units and large tables get fewer
+#' epochs: `hidden_units = c(256, 256, 256), epochs = 256` gives the published size. To make up for
+#' that, the waves start with a wider range of frequencies. Labels are not smoothed, since that
+#' would bias the probabilities of a rare class.
 #'
 #' @section Bagging and intervals:
 #' The rows are dealt into `folds`. Each network holds one out and learns from the rest, and

@@ -26,9 +26,10 @@ def uniform(spread, *shape):
 class RealMLP(nn.Module):
     def __init__(self, columns, units):
         super().__init__()
-        self.frequency = nn.Parameter(0.1 * torch.randn(columns, 1, WAVES))
+        sizes = 0.1 * 100 ** torch.rand(columns, 1, WAVES)
+        self.frequency = nn.Parameter(sizes * torch.randn_like(sizes))
         self.phase = uniform(math.pi, columns, 1, WAVES)
-        self.mixture = uniform(WAVES**-0.5, columns, WAVES, MIXTURES)
+        self.mixture = uniform(0.05, columns, WAVES, MIXTURES)
         self.mixture_bias = uniform(WAVES**-0.5, columns, 1, MIXTURES)
         inputs = (1 + MIXTURES) * columns
         self.scale = nn.Parameter(torch.ones(inputs))

@@ -42,7 +42,7 @@ FORETIDE_INLINE Tangent<Bytes> mish(const Pack<Bytes>& x) {
 PeriodicEmbedding::PeriodicEmbedding(Layout& layout, size_t numbers)
     : frequency_(layout.add("waves.frequency", kWaves, numbers, 0)),
       phase_(layout.add("waves.phase", kWaves, numbers, kPi)),
-      mixture_(layout.add("waves.weight", kWaves, kSize * numbers, 1 / std::sqrt(kWaves))),
+      mixture_(layout.add("waves.weight", kWaves, kSize * numbers, 0.05)),
       bias_(layout.add("waves.bias", kSize * numbers, 1, 1 / std::sqrt(kWaves))),
       cosines_(numbers, kWaves),
       slopes_(numbers, kWaves),
@@ -52,8 +52,13 @@ PeriodicEmbedding::PeriodicEmbedding(Layout& layout, size_t numbers)
   }
 }
 
+// Frequencies move too slowly to reach fine detail in a short run, so they start at sizes from 0.1
+// to 10. The mixtures start small, so that a fast wave counts only once the data call for it.
 void PeriodicEmbedding::initialise(Floats& weights, Random& random) const {
-  frequency_.fill(weights, [&] { return 0.1 * random.normal(); });
+  frequency_.fill(weights, [&] {
+    const double size = 0.1 * std::pow(100, random.uniform());
+    return size * random.normal();
+  });
 }
 
 void PeriodicEmbedding::forward(const Pass& pass, ConstBlock x, Block y) {

@@ -138,13 +138,13 @@ class Trainer {
   Team team_;
 };
 
-// Whether a whole cycle has just ended without bettering the loss at `kept`. The loss is at its
-// best while the rate is near zero, so only an epoch that ends there can tell.
-bool cycle_was_idle(Schedule schedule, double progress, double kept) {
-  constexpr double kNear = 0.05;
-  const double done = cycles_done(progress) + 1e-9;
-  return schedule == Schedule::kCycles && done - std::floor(done) < kNear &&
-         cycles_done(kept) < std::floor(done) - 0.75;
+// Whether the third cycle has just ended without bettering the loss at `kept`, so that the long
+// last one is not worth running. The first two are too short to tell, and so is an epoch that ends
+// while the rate is still high.
+bool third_cycle_was_idle(Schedule schedule, double progress, double kept) {
+  const double past_end = cycles_done(progress) - 3;
+  return schedule == Schedule::kCycles && past_end > -1e-9 && past_end < 0.05 &&
+         cycles_done(kept) < 2.25;
 }
 
 }  // namespace
@@ -172,7 +172,7 @@ Trained train(const Problem& problem, const TrainingOptions& options, Floats wei
     }
     job.add_progress();
     const bool stalled = epoch - result.kept_epoch >= options.patience ||
-                         cycle_was_idle(options.schedule, trainer.progress(), kept_progress);
+                         third_cycle_was_idle(options.schedule, trainer.progress(), kept_progress);
     if (last || (validating && stalled)) break;
   }
   job.add_progress(options.epochs - result.training_loss.size());

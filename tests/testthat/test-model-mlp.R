@@ -39,9 +39,9 @@ test_that("held-out predictions are those of the network that never saw the row"
   kept <- subset(tidy(model), kept)
   expect_equal(kept$validation, as.vector(tapply(tidy(model)$validation, tidy(model)$network, min)))
   expect_equal(sqrt(mean(kept$validation) * var(noise$y)), glance(model)$sigma, tolerance = 0.01)
-  # On noise a later cycle improves only by luck, and training stops where one ends.
+  # On noise the third cycle improves only by luck, and training stops where it ends.
   epochs <- tabulate(tidy(model)$network)
-  expect_true(all(epochs %in% c(3, 9, 10, 21, 22, 45)) && any(epochs < 45))
+  expect_true(all(epochs %in% c(21, 45)) && any(epochs == 21))
   memorised <- fit(quick_mlp(y ~ ., dropout = 0, folds = 1, epochs = 150), noise)
   expect_lt(sd(residuals(memorised)), 0.3)
 })
