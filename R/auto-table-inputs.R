@@ -32,7 +32,8 @@ member_input <- function(spec, task) {
   data <- features_for(spec, task$features, task$fillers)
   data$y <- if (task$classes > 0L) numbered_factor(task$rows$y, task$classes) else task$rows$y
   data$weights <- task$rows$weights
-  list(data = data, index = character(), key = character(), weights = intersect("weights", names(data)))
+  weights <- intersect("weights", names(data))
+  list(data = data, index = character(), key = character(), weights = weights)
 }
 
 numbered_factor <- function(codes, n) {

@@ -53,7 +53,8 @@ auto_task <- function(model, past) {
   features <- vec_slice(features, kept)
   rows <- vec_slice(rows, kept)
   rows$fold <- deal_folds(rows$y, min(model$spec$settings$folds, nrow(rows)))
-  list(features = features, rows = rows, classes = n_classes(model), fillers = learn_fillers(features))
+  fillers <- learn_fillers(features)
+  list(features = features, rows = rows, classes = n_classes(model), fillers = fillers)
 }
 
 # Quick members come first, since a time limit cuts the list short. `bagged` ones average their fits
@@ -62,10 +63,11 @@ table_members <- function(task, settings) {
   formula <- if (task$classes > 0L) y ~ . else identity(y) ~ .
   rows <- as.double(nrow(task$rows))
   columns <- sum(pmax(vapply(task$features, nlevels, 0L), 1))
+  coefficients <- columns * max(task$classes - 1, 1)
   member <- function(spec, work = 0, bagged = FALSE) list(spec = spec, work = work, bagged = bagged)
   members <- list(
     baseline = member(model_baseline(replace(formula, 3L, list(1)))),
-    linear = member(model_linear(formula, penalty = 1 / rows), rows * (columns * max(task$classes - 1, 1))^2),
+    linear = member(model_linear(formula, penalty = 1 / rows), rows * coefficients^2),
     knn_10 = member(model_knn(formula, 10, vote = "distance"), rows^2 * columns),
     knn_100 = member(model_knn(formula, 100, vote = "distance"), rows^2 * columns),
     boost = if (settings$boost) member(model_boost(formula), bagged = TRUE),
@@ -134,7 +136,8 @@ fit_member_part <- function(spec, input, rows, whole) {
 }
 
 member_prediction <- function(fit, data) {
-  if (n_classes(fit) > 0L) class_probabilities(fit, data) else cbind(stats::predict(fit, data)$.pred)
+  type <- if (n_classes(fit) > 0L) "prob" else "numeric"
+  do.call(cbind, unname(as.list(stats::predict(fit, data, type = type))))
 }
 
 mix <- function(predictions, weights = rep(1 / length(predictions), length(predictions))) {

@@ -15,7 +15,8 @@ engine_forecast.foretide_held_out_fit <- function(model, past, future, probs) {
   prediction <- engine_fitted(model, future)
   errors <- model$engine$errors
   margins <- vapply(probs, function(p) {
-    if (p < 0.5) -conformal_order_statistic(-errors, 1 - p) else conformal_order_statistic(errors, p)
+    side <- if (p < 0.5) -1 else 1
+    side * conformal_order_statistic(side * errors, max(p, 1 - p))
   }, 0)
   if (any(is.infinite(margins))) {
     caution("few_calibration", c(

@@ -86,7 +86,8 @@ mlp_folds <- function(y, folds) {
 mlp_options <- function(settings, folds, classes) {
   settings$epochs <- settings$epochs %||% usual_epochs(sum(folds != 1L))
   settings$learn_rate <- settings$learn_rate %||% if (classes > 0L) 0.04 else 0.2
-  settings$networks <- if (any(folds > 0L)) min(settings$networks, max(folds)) else settings$networks %||% 1
+  settings$networks <- settings$networks %||% max(folds, 1L)
+  if (any(folds > 0L)) settings$networks <- min(settings$networks, max(folds))
   fixed <- list(schedule = "cycles", patience = settings$epochs, clip = Inf)
   c(training_options(c(settings, fixed), Inf), list(seconds = settings$time_limit %||% Inf))
 }

@@ -1,14 +1,14 @@
 #' Multilayer perceptrons for tables
 #'
 #' A bag of neural networks for regression or for [classes], trained in C++. Numbers, categories and
-#' missing values need no preparation. The design and defaults are those of RealMLP, and `members`
-#' turns each network into a TabM ensemble.
+#' missing values need no preparation. The design and defaults are those of RealMLP (Holzmüller et
+#' al. 2024), and `members` turns each network into a TabM ensemble (Gorishniy et al. 2025).
 #'
 #' @section The network:
 #' Each number is centred on its median, divided by its interquartile range, and bent smoothly into
-#' -3 to 3. A missing one takes the median and sets a flag. The network also learns three mixtures of
-#' waves of each number, which let it respond sharply. A category gets a flag for each level, or a
-#' learnt vector if it has more than eight. Every input then has a learnt scale, and every unit
+#' -3 to 3. A missing one takes the median and sets a flag. The network also learns three mixtures
+#' of waves of each number, which let it respond sharply. A category gets a flag for each level, or
+#' a learnt vector if it has more than eight. Every input then has a learnt scale, and every unit
 #' learns how far from linear to be. Interactions in the formula add nothing: the network finds its
 #' own.
 #'
@@ -32,17 +32,18 @@
 #'
 #' @section What the verbs give:
 #' `tidy()` gives the `training` and `validation` loss of each `network` and `epoch`, and marks the
-#' epoch that was `kept`. The loss is the log loss, or the squared error of the standardised outcome.
-#' `autoplot()` draws it. `glance()` has `method`, `nobs`, `networks`, `parameters` (in each), and
-#' the held-out `sigma` or `log_loss`. `coef()` gives a list of weight matrices for each network.
+#' epoch that was `kept`. The loss is the log loss, or the squared error of the standardised
+#' outcome. `autoplot()` draws it. `glance()` has `method`, `nobs`, `networks`, `parameters` (in
+#' each), and the held-out `sigma` or `log_loss`. `coef()` gives a list of weight matrices for each
+#' network.
 #'
 #' @section Limits:
 #' On a table, predictions stay within the range of the training outcomes. A network may take
 #' 2,000 MB for each thread. `weights` and classes are for tables only.
 #'
-#' Results depend on [set.seed()] and not on the number of threads, unless `time_limit` cuts training
-#' short. Arithmetic is in single precision and uses the processor's widest vectors, so another kind
-#' of processor trains a slightly different network from the same seed.
+#' Results depend on [set.seed()] and not on the number of threads, unless `time_limit` cuts
+#' training short. Arithmetic is in single precision and uses the processor's widest vectors, so
+#' another kind of processor trains a slightly different network from the same seed.
 #'
 #' @param formula A formula, such as `y ~ .`. See [formulas].
 #' @param hidden_units A vector of whole numbers: the units in each layer. Multiples of 16 run
@@ -67,9 +68,8 @@
 #'   the same cycles are run over fewer of them.
 #' @inheritParams model_boost
 #' @return A specification, for [fit()][fit.foretide_spec].
-#' @references Holzmüller, Grinsztajn and Steinwart (2024), *Better by default: strong pre-tuned MLPs
-#'   and boosted trees on tabular data*; the defaults are from its library, pytabkit. Gorishniy,
-#'   Kotelnikov and Babenko (2025), *TabM*.
+#' @references The settings of RealMLP are from its authors' library,
+#'   <https://github.com/dholzmueller/pytabkit>.
 #' @family models
 #' @examples
 #' set.seed(1)

@@ -71,24 +71,25 @@ A specification, for \link[=fit.foretide_spec]{fit()}.
 }
 \description{
 A bag of neural networks for regression or for \link{classes}, trained in C++. Numbers, categories and
-missing values need no preparation. The design and defaults are those of RealMLP, and \code{members}
-turns each network into a TabM ensemble.
+missing values need no preparation. The design and defaults are those of RealMLP (Holzmüller et
+al. 2024), and \code{members} turns each network into a TabM ensemble (Gorishniy et al. 2025).
 }
 \section{The network}{
 
 Each number is centred on its median, divided by its interquartile range, and bent smoothly into
--3 to 3. A missing one takes the median and sets a flag. The network also learns three mixtures of
-waves of each number, which let it respond sharply. A category gets a flag for each level, or a
-learnt vector if it has more than eight. Every input then has a learnt scale, and every unit
+-3 to 3. A missing one takes the median and sets a flag. The network also learns three mixtures
+of waves of each number, which let it respond sharply. A category gets a flag for each level, or
+a learnt vector if it has more than eight. Every input then has a learnt scale, and every unit
 learns how far from linear to be. Interactions in the formula add nothing: the network finds its
 own.
 
-The learning rate rises and falls in four cycles, each twice as long as the last. Training stops
-early if a whole cycle does not improve the held-out loss, and the best weights are restored.
+The learning rate rises and falls in four cycles, each twice as long as the last. The fourth is
+skipped if the third does not improve the held-out loss, and the best weights are restored.
 
-Three defaults differ from RealMLP's. Layers have 128 units, not 256, and large tables get fewer
-epochs, both for speed: \verb{hidden_units = c(256, 256, 256), epochs = 256} gives the published size.
-Labels are not smoothed, since that would bias the probabilities of a rare class.
+Some defaults differ from RealMLP's. For speed, layers have 128 units and large tables get fewer
+epochs: \verb{hidden_units = c(256, 256, 256), epochs = 256} gives the published size. To make up for
+that, the waves start with a wider range of frequencies. Labels are not smoothed, since that
+would bias the probabilities of a rare class.
 }
 
 \section{Bagging and intervals}{
@@ -108,9 +109,10 @@ epochs and calibrates the intervals, and then \code{networks} are trained on all
 \section{What the verbs give}{
 
 \code{tidy()} gives the \code{training} and \code{validation} loss of each \code{network} and \code{epoch}, and marks the
-epoch that was \code{kept}. The loss is the log loss, or the squared error of the standardised outcome.
-\code{autoplot()} draws it. \code{glance()} has \code{method}, \code{nobs}, \code{networks}, \code{parameters} (in each), and
-the held-out \code{sigma} or \code{log_loss}. \code{coef()} gives a list of weight matrices for each network.
+epoch that was \code{kept}. The loss is the log loss, or the squared error of the standardised
+outcome. \code{autoplot()} draws it. \code{glance()} has \code{method}, \code{nobs}, \code{networks}, \code{parameters} (in
+each), and the held-out \code{sigma} or \code{log_loss}. \code{coef()} gives a list of weight matrices for each
+network.
 }
 
 \section{Limits}{
@@ -118,9 +120,9 @@ the held-out \code{sigma} or \code{log_loss}. \code{coef()} gives a list of weig
 On a table, predictions stay within the range of the training outcomes. A network may take
 2,000 MB for each thread. \code{weights} and classes are for tables only.
 
-Results depend on \code{\link[=set.seed]{set.seed()}} and not on the number of threads, unless \code{time_limit} cuts training
-short. Arithmetic is in single precision and uses the processor's widest vectors, so another kind
-of processor trains a slightly different network from the same seed.
+Results depend on \code{\link[=set.seed]{set.seed()}} and not on the number of threads, unless \code{time_limit} cuts
+training short. Arithmetic is in single precision and uses the processor's widest vectors, so
+another kind of processor trains a slightly different network from the same seed.
 }
 
 \examples{
@@ -133,9 +135,8 @@ glance(species)
 predict(species, iris[c(1, 51, 101), ], type = "prob")
 }
 \references{
-Holzmüller, Grinsztajn and Steinwart (2024), \emph{Better by default: strong pre-tuned MLPs
-and boosted trees on tabular data}; the defaults are from its library, pytabkit. Gorishniy,
-Kotelnikov and Babenko (2025), \emph{TabM}.
+The settings of RealMLP are from its authors' library,
+\url{https://github.com/dholzmueller/pytabkit}.
 }
 \seealso{
 Other models: 

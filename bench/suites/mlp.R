@@ -25,20 +25,24 @@ for (units in c(128, 256)) {
 
 run <- peak_memory(function() {
   set.seed(1)
-  rows <- as.data.frame(lapply(stats::setNames(1:50, paste0("x", 1:50)), function(j) stats::rnorm(1e6)))
+  rows <- list2DF(stats::setNames(replicate(50, stats::rnorm(1e6), FALSE), paste0("x", 1:50)))
   rows$y <- sin(2 * rows$x1) + rows$x2 * rows$x3 + abs(rows$x4) + stats::rnorm(1e6, sd = 0.5)
   options(foretide.threads = 2L)
   seconds <- system.time(model <- fit(model_mlp(y ~ .), rows))[["elapsed"]]
   list(seconds = seconds, sigma = glance(model)$sigma)
 })
 report("A million rows by 50 columns, default settings, 2 threads", run$value$seconds,
-  answers = sprintf("%.0f MB with the data; held-out RMSE %.3f, of which 0.5 is noise", run$megabytes, run$value$sigma),
+  answers = sprintf(
+    "%.0f MB with the data; held-out RMSE %.3f, where the noise is 0.5",
+    run$megabytes, run$value$sigma
+  ),
   checks = c("under 2 GB" = run$megabytes < 2000)
 )
 
 wine <- split(subset(read_data("wine"), select = -c(quality, split)), read_data("wine")$split)
 run <- timed(withr::with_seed(1, fit(model_auto(excellent ~ .), wine$train, event = "yes")))
-rows <- data.frame(truth = factor(wine$test$excellent, c("yes", "no")), predict(run$value, wine$test, "numeric"))
+rows <- predict(run$value, wine$test, type = "numeric")
+rows$truth <- factor(wine$test$excellent, c("yes", "no"))
 auc <- score_roc_auc(rows, truth, .pred)$.estimate
 brier <- score_brier(rows, truth, .pred)$.estimate
 report("Wine's test rows, model_auto()", run$seconds,

@@ -3,8 +3,7 @@
 
 withr::local_options(foretide.threads = 2L)
 
-# The outcome is renamed `outcome`. Categories become factors, and their rarest levels are merged so that
-# every fold has them all.
+# Categories become factors, and their rarest levels are merged so that every fold has them all.
 prepare <- function(name, outcome, drop = character(), categories = character()) {
   rows <- read_data(name)
   names(rows)[names(rows) == outcome] <- "outcome"
@@ -47,7 +46,9 @@ lightgbm_prediction <- function(train, test) {
   held_out <- sample.int(nrow(train), nrow(train) %/% 5)
   data <- as_dataset(train[-held_out, ])
   valids <- list(held_out = as_dataset(train[held_out, ], reference = data))
-  booster <- lightgbm::lgb.train(parameters, data, 5000, valids, verbose = -1, early_stopping_rounds = 50)
+  booster <- lightgbm::lgb.train(parameters, data, 5000, valids,
+    verbose = -1, early_stopping_rounds = 50
+  )
   values <- stats::predict(booster, as_matrix(test))
   if (classes == 2) cbind(1 - values, values) else values
 }
@@ -56,7 +57,7 @@ our_prediction <- function(model, test) {
   as.matrix(predict(model, test, type = if (is.factor(test$outcome)) "prob" else "numeric"))
 }
 
-# The mixture's networks are those of model_mlp() at its defaults, so they need not be trained twice.
+# The mixture's networks are model_mlp() at its defaults, so they need not be trained twice.
 networks_of <- function(model, train) {
   if (is.null(model$engine$fits$mlp)) {
     return(fit(model_mlp(outcome ~ .), train))
@@ -67,7 +68,10 @@ networks_of <- function(model, train) {
 }
 
 total_loss <- function(prediction, truth) {
-  if (is.numeric(truth)) sum((prediction - truth)^2) else -sum(log(prediction[cbind(seq_along(truth), truth)]))
+  if (is.numeric(truth)) {
+    return(sum((prediction - truth)^2))
+  }
+  -sum(log(prediction[cbind(seq_along(truth), truth)]))
 }
 
 cross_validated <- function(rows) {

@@ -7,7 +7,7 @@ test_that("greedy selection finds the best mixture", {
   withr::local_seed(1)
   y <- rnorm(20000)
   noisy <- function(sd) cbind(y + rnorm(length(y), sd = sd))
-  selection <- select_members(list(a = noisy(1), b = noisy(2), c = cbind(y + 50)), list2DF(list(y = y)))
+  selection <- select_members(list(a = noisy(1), b = noisy(2), c = cbind(y + 50)), data.frame(y))
   # Independent errors are best weighted by their precision.
   expect_equal(selection$weights, c(a = 0.8, b = 0.2, c = 0), tolerance = 0.03)
   expect_equal(selection$loss, sqrt(0.8), tolerance = 0.02)
@@ -32,14 +32,16 @@ test_that("the mixture leans on the member that suits the data", {
   expect_true(abs(mean(new$y >= bounds$.pred_lower & new$y <= bounds$.pred_upper) - 0.84) < 0.06)
   expect_output(print(curved), "combined")
 
-  straight <- fit_auto(log(size) ~ a + few, transform(mixed_table(100), size = exp(a + (few == "x"))))
+  sizes <- transform(mixed_table(100), size = exp(a + (few == "x")))
+  straight <- fit_auto(log(size) ~ a + few, sizes)
   expect_gt(coef(straight)[["linear"]], 0.5)
   expect_equal(predict(straight, data.frame(a = 0.5, few = "x"))$.pred, exp(1.5), tolerance = 0.05)
 })
 
 test_that("classes work with gaps, weights, a class of one row and an empty level", {
   data <- mixed_table(150)
-  data$class <- factor(replace(as.character(data$class), 1, "odd"), c("none", "low", "middle", "high", "odd"))
+  data$class <- factor(data$class, c("none", levels(data$class), "odd"))
+  data$class[1] <- "odd"
   data$few[2:4] <- NA
   data$w <- rep(c(1, 2, 0), 50)
   model <- expect_silent(fit_auto(class ~ a + b + few + many, data, weights = "w"))
@@ -83,6 +85,17 @@ test_that("boosting joins when asked for", {
 test_that("settings that don't apply are errors", {
   expect_failure_of(fit(model_auto(mpg ~ wt, horizon = 3), mtcars), "no_index", "horizon")
   expect_failure_of(fit(model_mlp(mpg ~ wt, period = 3), mtcars), "no_index", "period")
-  expect_failure_of(fit(model_auto(y ~ 1, time_limit = 5), AirPassengers), "unsupported", "time_limit")
+  expect_failure_of(fit(model_auto(y ~ 1, time_limit = 5), Nile), "unsupported", "time_limit")
   expect_failure_of(model_auto(y ~ 1, folds = 1), "argument", "folds")
+})
+
+test_that("networks and mixtures can be conformalized and calibrated", {
+  withr::local_seed(1)
+  data <- transform(mixed_table(120), high = class == "high")
+  for (make in list(function(f) model_mlp(f, 16, 15), function(f) model_auto(f, folds = 2))) {
+    bounds <- predict(fit(conformalize(make(y ~ a + b)), data), data, "pred_int", level = 0.8)
+    expect_gt(mean(data$y > bounds$.pred_lower & data$y < bounds$.pred_upper), 0.6)
+    model <- fit(calibrate(make(high ~ a + b)), data)
+    expect_equal(mean(predict(model, data, "numeric")$.pred), mean(data$high), tolerance = 0.3)
+  }
 })

@@ -15,7 +15,7 @@ test_that("a regression finds curves, interactions, categories and what a gap me
   bounds <- predict(model, new, type = "pred_int", level = 0.9)
   expect_true(abs(mean(new$y >= bounds$.pred_lower & new$y <= bounds$.pred_upper) - 0.915) < 0.03)
   expect_equal(glance(model)$sigma, 0.4, tolerance = 0.25)
-  expect_equal(sd(as.vector(as.matrix(simulate(model, 500, new_data = new[1, ])$.sim))), 0.4, tolerance = 0.3)
+  expect_equal(sd(simulate(model, 500, new_data = new[1, ])$.sim), 0.4, tolerance = 0.3)
 })
 
 test_that("classes get accurate probabilities, from RealMLP and from TabM", {
@@ -55,7 +55,8 @@ test_that("row order, column order, units, threads and saving change nothing", {
   }
   expected <- predictions(data)
   expect_identical(predictions(data[200:1, 6:1], 2L), expected)
-  expect_equal(predictions(transform(data, y = y * 1e6, a = a * 1e-6)), expected * 1e6, tolerance = 1e-4)
+  rescaled <- transform(data, y = y * 1e6, a = a * 1e-6)
+  expect_equal(predictions(rescaled), expected * 1e6, tolerance = 1e-4)
   expect_identical(predictions(data, 2L, folds = 1), predictions(data, 1L, folds = 1))
 })
 
@@ -64,7 +65,8 @@ test_that("weights count, and rows without weight or outcome are ignored", {
   model <- fit_seeded(quick_mlp(y ~ x), data, weights = w)
   expect_equal(predict(model, data[1:2, ])$.pred, c(3, 3), tolerance = 0.05)
   padded <- rbind(data, data.frame(x = c(50, 90), y = c(1000, NA), w = 0:1))
-  expect_equal(predict(fit_seeded(quick_mlp(y ~ x), padded, weights = w), data), predict(model, data))
+  same <- fit_seeded(quick_mlp(y ~ x), padded, weights = w)
+  expect_equal(predict(same, data), predict(model, data))
   expect_failure_of(fit(quick_mlp(y ~ x), transform(data, w = 0), weights = w), "no_data")
 })
 
@@ -75,7 +77,7 @@ test_that("awkward tables fit", {
   expect_true(all(is.finite(predict(model, transform(cars, day = day + 1e9))$.pred)))
   expect_identical(nrow(predict(model, cars[0, ])), 0L)
   expect_equal(fitted(fit_seeded(quick_mlp(same ~ wt), transform(cars, same = 12))), rep(12, 32))
-  expect_equal(fitted(fit_seeded(quick_mlp(mpg ~ 1), cars)), rep(mean(cars$mpg), 32), tolerance = 0.05)
+  expect_equal(fitted(fit_seeded(quick_mlp(mpg ~ 1), cars)), rep(20, 32), tolerance = 0.05)
   for (n in 1:3) expect_length(fitted(fit_seeded(quick_mlp(mpg ~ wt), cars[1:n, ])), n)
   rare <- data.frame(x = 1:30, y = c("odd", rep("usual", 29)))
   expect_true(is.finite(glance(fit_seeded(quick_mlp(y ~ x), rare))$log_loss))
@@ -92,7 +94,8 @@ test_that("without held-out rows there are no intervals", {
 })
 
 test_that("a time limit cuts the epochs short, and keeps a trained network", {
-  model <- fit_seeded(quick_mlp(y ~ a + b, epochs = 1e6, folds = 1, time_limit = 0.2), mixed_table(500))
+  spec <- quick_mlp(y ~ a + b, epochs = 1e6, folds = 1, time_limit = 0.2)
+  model <- fit_seeded(spec, mixed_table(500))
   expect_lt(max(tidy(model)$epoch), 1e5)
   expect_true(all(is.finite(fitted(model))))
   expect_length(coef(fit_seeded(quick_mlp(y ~ a, time_limit = 1e-9), mixed_table(50))), 3)
@@ -115,8 +118,20 @@ test_that("bad settings and edited fits are errors", {
 test_that("a fit describes itself", {
   model <- fit_seeded(quick_mlp(mpg ~ wt, hidden_units = 4, periodic = FALSE, epochs = 2), mtcars)
   # A scale; 4 weights, biases and slopes; and a head of 4 weights and a bias.
-  expect_equal(glance(model)[c("networks", "parameters")], tibble::tibble(networks = 3, parameters = 18))
+  expect_equal(c(glance(model)$networks, glance(model)$parameters), c(3, 18))
   expect_output(print(summary(model)), "Kept epochs")
   skip_if_not_installed("ggplot2")
   expect_identical(nrow(ggplot2::layer_data(ggplot2::autoplot(model))), 12L)
+})
+
+test_that("with an index it learns seasons and regressors, and a rising series keeps rising", {
+  data <- routes()
+  errors <- function(spec) {
+    model <- fit_seeded(spec, data$past, index = "date", key = "route")
+    mean(abs(forecast(model, data$future, level = 0.8)$.pred - data$future$rides))
+  }
+  expect_lt(errors(quick_mlp(rides ~ temp, epochs = 15)), 0.7 * errors(model_baseline(rides ~ 1)))
+  rising <- data.frame(time = 1:100, y = 2 * (1:100) + sin((1:100)^2))
+  model <- fit_seeded(quick_mlp(y ~ 1, epochs = 15), rising, index = "time")
+  expect_equal(forecast(model, horizon = 20, level = 0.5)$.pred, 2 * (101:120), tolerance = 0.02)
 })
