@@ -51,7 +51,7 @@ calibrate <- function(x, calibration = NULL, method = "platt", ..., folds = 5) {
     ))
   }
   model$decisions$calibration <- learn_calibration(held_out_from(model, calibration), method)
-  model
+  seal_fit(model)
 }
 
 # Probabilities are kept this far from 0 and 1, so that a model's few certainties do not outweigh

@@ -74,7 +74,7 @@ choose_threshold.foretide_fit <- function(x, calibration = NULL, rule = "fbeta",
   check_classifier(model, needs_event = TRUE)
   options <- threshold_options(rule, beta, costs, at_least)
   model$decisions$threshold <- learn_threshold(held_out_from(model, calibration), options)
-  model
+  seal_fit(model)
 }
 
 #' @rdname choose_threshold
