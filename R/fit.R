@@ -53,7 +53,14 @@ fit_input <- function(spec, input, strict = FALSE) {
 #' @export
 fit_input.default <- function(spec, input, strict = FALSE) {
   model <- prepare_model(spec, input)
-  model$engine <- engine_fit(model, past_panel(model))
+  past <- past_panel(model)
+  if (all(is.na(past$y))) {
+    fail("no_data", c(
+      "No row has both its outcome and all its regressors.",
+      i = "Look for a regressor that is always missing, or a lag longer than the series."
+    ))
+  }
+  model$engine <- engine_fit(model, past)
   report_fallbacks(model, strict)
   report_aliased(model)
   model

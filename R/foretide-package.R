@@ -1,5 +1,5 @@
 #' @keywords internal
-#' @import rlang
+#' @rawNamespace import(rlang, except = "%|%")
 #' @import vctrs
 #' @importFrom Rcpp sourceCpp
 #' @useDynLib foretide, .registration = TRUE

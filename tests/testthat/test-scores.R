@@ -59,6 +59,12 @@ test_that("scaled scores use each series' own training changes, by time stamp", 
   )
 })
 
+test_that("a series shorter than its period is scaled by its changes over one step", {
+  past <- data.frame(date = as.Date("2021-03-01") + 0:3, y = c(1, 3, 2, 5))
+  future <- data.frame(y = 9, guess = 5)
+  expect_equal(score_mase(future, y, guess, training = past, index = date)$.estimate, 2)
+})
+
 test_that("scores work in a yardstick metric set, on grouped and weighted rows", {
   skip_if_not_installed("yardstick")
   data <- routes()
