@@ -13,7 +13,8 @@ calendar_term <- function(part, values = matrix(1), level = NULL, n_levels = 1L,
 # The steps in each season, shortest first, named as components.
 season_lengths <- function(model) {
   calendar <- model$history$calendar
-  known <- vapply(c(daily = "day", weekly = "week", yearly = "year"), steps_in, 0, calendar = calendar)
+  spans <- c(daily = "day", weekly = "week", yearly = "year")
+  known <- vapply(spans, steps_in, 0, calendar = calendar)
   periods <- model$spec$settings$period
   if (is.null(periods)) {
     periods <- if (calendar$unit == "number") calendar$period else unname(known)
@@ -37,8 +38,8 @@ season_phase <- function(calendar, time, steps) {
 season_waves <- function(calendar, time, steps, k, decay = 1) {
   k <- min(k, floor(steps / 2))
   index <- vec_group_id(season_phase(calendar, time, steps))
-  rows <- list(calendar = calendar, index = "time", data = list(time = time[vec_unique_loc(index)]))
-  waves <- fourier_waves(rows, steps, k)
+  distinct <- list(time = time[vec_unique_loc(index)])
+  waves <- fourier_waves(list(calendar = calendar, index = "time", data = distinct), steps, k)
   harmonic <- as.double(substring(colnames(waves), 4L))
   list(values = unname(waves) * rep(harmonic^-decay, each = nrow(waves)), index = as.vector(index))
 }
@@ -71,14 +72,15 @@ season_terms <- function(calendar, time, lengths, weekend, day_off) {
 }
 
 # The loadings of the seasons' drifts, with a row for each, named by its component. Weekends drift
-# from working days, and any other shortest season through its first two waves.
+# from working days, and any other shortest season through its first few waves.
 season_drifts <- function(calendar, time, lengths, weekend) {
   has_weekend <- !is.null(weekend) && "weekly" %in% names(lengths)
   drifts <- if (has_weekend) rbind(weekly = weekend + 0) else matrix(0, 0L, length(time))
   if (length(lengths) == 0L || has_weekend && names(lengths)[[1L]] == "weekly") {
     return(drifts)
   }
-  waves <- season_waves(calendar, time, lengths[[1L]], 2, decay = 0.5)
+  k <- min(ceiling(lengths[[1L]] / 6), 4)
+  waves <- season_waves(calendar, time, lengths[[1L]], k, decay = 0.5)
   colnames(waves$values) <- rep(names(lengths)[[1L]], ncol(waves$values))
   rbind(drifts, t(waves$values)[, waves$index, drop = FALSE])
 }
@@ -94,7 +96,9 @@ holiday_terms <- function(near, time, weekend) {
   kind <- ifelse(on, 1L + weekend, 3L * bridge)
   term <- function(level, n_levels) calendar_term("holidays", level = level, n_levels = n_levels)
   list(
-    term(kind, 3L), term(on * (holiday + n * weekend), 2L * n), term(on * near$observed * holiday, n),
+    term(kind, 3L),
+    term(on * (holiday + n * weekend), 2L * n),
+    term(on * near$observed * holiday, n),
     term(holiday + n * (around - 1L) + 4L * n * weekend, 8L * n)
   )
 }
@@ -110,13 +114,15 @@ year_end_term <- function(time, weekend) {
 
 # For steps longer than a day: the holidays in each step, and those in the steps on either side.
 long_holiday_terms <- function(holidays, calendar, time) {
-  index <- as.vector(vec_group_id(time))
-  counts <- lapply(c(0, -1, 1), holiday_counts, holidays = holidays, calendar = calendar, time = vec_unique(time))
-  # By the month, a holiday that does not move is part of the yearly season.
-  if (calendar$unit == "month" && is.character(holidays)) {
-    moves <- grepl("Easter|Good Friday|Ascension|Whit|Corpus", colnames(counts[[1L]]))
-    counts <- list(counts[[1L]][, moves, drop = FALSE])
+  counts <- function(shift) holiday_counts(holidays, calendar, vec_unique(time), shift)
+  own <- counts(0)
+  blocks <- if (calendar$unit != "month") {
+    list(own, cbind(counts(-1), counts(1)))
+  } else {
+    # By the month, a holiday that does not move is part of the yearly season.
+    list(own[, !is.character(holidays) | colnames(own) %in% easter_holidays, drop = FALSE])
   }
-  blocks <- Filter(NCOL, list(counts[[1L]], do.call(cbind, c(list(matrix(0, nrow(counts[[1L]]), 0L)), counts[-1L]))))
-  lapply(blocks, function(values) calendar_term("holidays", unname(values), index = index))
+  lapply(Filter(ncol, blocks), function(values) {
+    calendar_term("holidays", unname(values), index = as.vector(vec_group_id(time)))
+  })
 }

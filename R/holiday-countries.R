@@ -67,8 +67,9 @@ holiday_countries <- function() {
       "Martin Luther King Jr. Day" = since_year(1986, from_time_date("USMLKingsBirthday")),
       "Washington's Birthday" = "USPresidentsDay", "Memorial Day" = "USMemorialDay",
       "Juneteenth" = since_year(2021, on_date(6, 19)), "Independence Day" = "USIndependenceDay",
-      "Labor Day" = "USLaborDay", "Columbus Day" = "USColumbusDay", "Veterans Day" = "USVeteransDay",
-      "Thanksgiving" = "USThanksgivingDay", "Christmas Day" = "USChristmasDay"
+      "Labor Day" = "USLaborDay", "Columbus Day" = "USColumbusDay",
+      "Veterans Day" = "USVeteransDay", "Thanksgiving" = "USThanksgivingDay",
+      "Christmas Day" = "USChristmasDay"
     )),
     CA = list(in_lieu = next_free_day(c(0, 6)), rules = list(
       "New Year's Day" = "NewYearsDay", "Family Day" = since_year(2008, nth_monday(2, 3)),
@@ -80,19 +81,20 @@ holiday_countries <- function() {
       "Christmas Day" = "ChristmasDay", "Boxing Day" = "BoxingDay"
     )),
     GB = list(in_lieu = next_free_day(c(0, 6)), rules = list(
-      "New Year's Day" = "NewYearsDay", "Good Friday" = "GoodFriday", "Easter Monday" = "EasterMonday",
-      "Early May Bank Holiday" = "GBEarlyMayBankHoliday", "Spring Bank Holiday" = "GBSpringBankHoliday",
-      "Summer Bank Holiday" = "GBSummerBankHoliday", "Christmas Day" = "ChristmasDay",
-      "Boxing Day" = "BoxingDay",
+      "New Year's Day" = "NewYearsDay", "Good Friday" = "GoodFriday",
+      "Easter Monday" = "EasterMonday", "Early May Bank Holiday" = "GBEarlyMayBankHoliday",
+      "Spring Bank Holiday" = "GBSpringBankHoliday",
+      "Summer Bank Holiday" = "GBSummerBankHoliday",
+      "Christmas Day" = "ChristmasDay", "Boxing Day" = "BoxingDay",
       "Special Bank Holiday" = moved_to(c(
         "1981-07-29", "1999-12-31", "2002-06-04", "2011-04-29", "2012-06-05", "2022-06-03",
         "2022-09-19", "2023-05-08"
       ))
     )),
     DE = list(rules = list(
-      "New Year's Day" = "NewYearsDay", "Good Friday" = "GoodFriday", "Easter Monday" = "EasterMonday",
-      "Labour Day" = "LaborDay", "Ascension Day" = "DEAscension", "Whit Monday" = "PentecostMonday",
-      "Corpus Christi" = "DECorpusChristi",
+      "New Year's Day" = "NewYearsDay", "Good Friday" = "GoodFriday",
+      "Easter Monday" = "EasterMonday", "Labour Day" = "LaborDay", "Ascension Day" = "DEAscension",
+      "Whit Monday" = "PentecostMonday", "Corpus Christi" = "DECorpusChristi",
       "German Unity Day" = since_year(1990, from_time_date("DEGermanUnity")),
       "Christmas Day" = "ChristmasDay", "Boxing Day" = "BoxingDay"
     )),
@@ -128,6 +130,10 @@ japanese_holidays <- function() {
     "Enthronement" = moved_to(c("2019-05-01", "2019-10-22"))
   )
 }
+
+easter_holidays <- c(
+  "Good Friday", "Easter Monday", "Ascension Day", "Whit Monday", "Corpus Christi"
+)
 
 # The years in which the rules hold, and on which timeDate's releases agree.
 holiday_years <- 1980:2099

@@ -38,7 +38,7 @@ stated_names <- function(table, kind) {
   factor(names, sort(unique(names), method = "radix"))
 }
 
-# The holidays in and beside the years of `days`, in order. Of two on a day, the actual one is first.
+# The holidays in and beside the years of `days`, in order, with days in lieu after others.
 holiday_table <- function(holidays, calendar, days) {
   if (calendar$unit == "number") {
     fail("index_type", c(
@@ -48,7 +48,8 @@ holiday_table <- function(holidays, calendar, days) {
   }
   if (is.character(holidays)) {
     years <- unique(year_of(days))
-    holidays <- country_holidays(holidays, intersect(holiday_years, c(years - 1L, years, years + 1L)))
+    years <- intersect(holiday_years, c(years - 1L, years, years + 1L))
+    holidays <- country_holidays(holidays, years)
   }
   vec_slice(holidays, order(holidays$day, holidays$observed))
 }
@@ -57,8 +58,8 @@ has_long_steps <- function(calendar) {
   calendar$unit == "month" || isTRUE(steps_in(calendar, "day") < 1)
 }
 
-# The first and last local day of the step that each stamp labels. A stamp starts its step, unless it
-# is a Friday or Saturday that labels weeks, or the end of a month.
+# The first and last local day of the step that each stamp labels. A stamp starts its step, unless
+# it is a Friday or Saturday that labels weeks, or the end of a month.
 days_covered <- function(calendar, time) {
   days <- local_days(time)
   if (calendar$unit == "month") {
@@ -75,9 +76,9 @@ days_covered <- function(calendar, time) {
 #'
 #' @param holidays A value from `as_holidays()`, not `NULL`.
 #' @param reach A number of days.
-#' @return A data frame of `holiday`, a factor whose levels depend on `holidays` alone; `offset`, the
-#'   days since it, or 0 if the step holds it; and whether it is an `observed` day in lieu. All are
-#'   `NA` where no holiday is within `reach` of the step.
+#' @return A data frame of `holiday`, a factor whose levels depend on `holidays` alone; `offset`,
+#'   the days since it, or 0 if the step holds it; and whether it is an `observed` day in lieu. All
+#'   are `NA` where no holiday is within `reach` of the step.
 #' @noRd
 nearest_holidays <- function(holidays, calendar, time, reach = 2) {
   by_unique(time, function(distinct) {
@@ -93,15 +94,16 @@ nearest_holidays <- function(holidays, calendar, time, reach = 2) {
   })
 }
 
-# A matrix with a column for each holiday: how often it falls in the step `shift` after each stamp's.
+# A matrix with a column for each holiday: how often it falls `shift` steps after each stamp's.
 holiday_counts <- function(holidays, calendar, time, shift = 0) {
   table <- holiday_table(holidays, calendar, local_days(time))
   step <- days_covered(calendar, time)
   shift <- shift * (step$last - step$first + 1)
-  counts <- lapply(split(table$day[!table$observed], table$holiday[!table$observed]), function(days) {
+  table <- vec_slice(table, !table$observed)
+  counts <- lapply(split(table$day, table$holiday), function(days) {
     findInterval(step$last + shift, days) - findInterval(step$first + shift - 1, days)
   })
-  matrix(as.double(unlist(counts)), length(time), length(counts), dimnames = list(NULL, names(counts)))
+  array(as.double(unlist(counts)), c(length(time), length(counts)), list(NULL, names(counts)))
 }
 
 event_types <- c("window", "step", "ignore")
@@ -135,17 +137,22 @@ as_events <- function(events) {
   )
 }
 
+event_names <- function(events) {
+  unique(as.character(events$event[events$type != "ignore"]))
+}
+
 # For the rows of `panel`: `effects`, a matrix of the share of each step that each named window or
 # step covers; and whether the row is `ignored`.
 event_columns <- function(events, history, panel) {
-  names <- unique(as.character(events$event[events$type != "ignore"]))
+  names <- event_names(events)
   effects <- matrix(0, nrow(panel), length(names), dimnames = list(NULL, names))
   ignored <- logical(nrow(panel))
   spans <- if (!is.null(events)) event_spans(events, history$calendar, panel$time)
   for (i in seq_len(NROW(events))) {
     end <- if (events$type[[i]] == "step") Inf else spans$end[[i]]
     inside <- pmax(0, pmin(spans$last, end) - pmax(spans$first, spans$start[[i]]) + 1)
-    share <- inside / (spans$last - spans$first + 1) * event_series(events, i, history$keys)[panel$series]
+    applies <- event_series(events, i, history$keys)[panel$series]
+    share <- applies * inside / (spans$last - spans$first + 1)
     if (events$type[[i]] == "ignore") {
       ignored <- ignored | share > 0
     } else {
@@ -165,8 +172,8 @@ event_spans <- function(events, calendar, time) {
   if (by_day) {
     return(c(days_covered(calendar, time), lapply(events[c("start", "end")], local_days)))
   }
-  place <- function(x) round(as.double(x) * if (calendar$unit == "number") 1e4 / calendar$size else 1)
-  list(first = place(time), last = place(time), start = place(events$start), end = place(events$end))
+  times <- list(first = time, last = time, start = events$start, end = events$end)
+  lapply(times, function(x) round(as.double(x) / calendar$size * 1e4))
 }
 
 # Which series the event in row `i` applies to. A key that it leaves out, or NA, matches all.
@@ -176,4 +183,17 @@ event_series <- function(events, i, keys) {
     is.na(wanted) | as.character(keys[[name]]) %in% wanted
   })
   Reduce(`&`, matches, rep(TRUE, nrow(keys)))
+}
+
+# A misspelt key would otherwise drop its event without a word.
+check_event_keys <- function(events, keys) {
+  applies <- function(i) any(event_series(events, i, keys))
+  rows <- which(!vapply(seq_len(NROW(events)), applies, TRUE))
+  if (length(rows) > 0L) {
+    named <- vec_slice(events$keys[intersect(names(events$keys), names(keys))], rows)
+    caution("events", rows = rows, c(
+      "No series matches {name_rows(rows)} of {.arg events}.",
+      i = "Check the spelling of {enumerate(quote_text(series_labels(vec_unique(named))))}."
+    ))
+  }
 }

@@ -52,23 +52,11 @@ components.foretide_mixed_fit <- function(object, new_data = NULL, ...) {
   check_no_dots(...)
   model <- open_fit(object)
   engine <- model$engine
-  past <- past_panel(model)
-  target <- if (is.null(new_data)) {
-    list(data = model$history$data, panel = past, usable = past$complete)
-  } else {
-    prepare_future(model, as_table(new_data))
-  }
   labels <- unique(c("fixed", term_labels(engine), engine$state$labels))
-  parts <- predict_usable(target, function(rows) {
+  component_table(model, new_data, function(past, rows) {
     seen <- observed_rows(past)
     lapply(set_names(labels), function(label) predict_mixed(engine, seen, rows, label)$mean)
   })
-  remainder <- target$panel$y - Reduce(`+`, parts)
-  parts$offset <- target$panel$offset
-  parts$.total <- Reduce(`+`, parts)
-  if (is.null(new_data)) parts$remainder <- remainder
-  places <- target$data[c(model$history$key, model$history$index)]
-  add_columns(places, unsort(new_data_frame(parts), target$panel))
 }
 
 #' @rdname summary.foretide_mixed_fit

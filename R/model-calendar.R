@@ -40,17 +40,17 @@
 #'
 #' @section What the verbs give:
 #' [components()][components.foretide_calendar_fit] splits the series or a forecast into its parts.
-#' [tidy()][tidy.foretide_fit] has the slope of each regressor on working days and the effect of each
-#' event, which are on the log scale in a multiplicative model. `glance()` has `method`; `sigma`, the
-#' usual one-step error on that scale; the numbers of `outliers` and `changepoints`; `df`, the
-#' effective number of effects; and `nobs`.
+#' [tidy()][tidy.foretide_fit] has the slope of each regressor on working days and the effect of
+#' each event, which are on the log scale in a multiplicative model. `glance()` has `method`;
+#' `sigma`, the usual one-step error on that scale; the numbers of `outliers` and `changepoints`;
+#' `df`, the effective number of effects; and `nobs`.
 #'
 #' @section Limits:
 #' * A series needs six observations, and one more for each regressor.
-#' * Weekends are Saturday and Sunday. Country calendars need the timeDate package, and run from 1980
-#'   to 2099. They are national: `"GB"` is England and Wales, `"CA"` adds Family Day and the Civic
-#'   Holiday, and `"DE"` Corpus Christi. A table of holidays can have 100 names, and must cover the
-#'   dates to be forecast.
+#' * Weekends are Saturday and Sunday. Country calendars need the timeDate package, and run from
+#'   1980 to 2099. They are national: `"GB"` is England and Wales, `"CA"` adds Family Day and the
+#'   Civic Holiday, and `"DE"` Corpus Christi. A table of holidays can have 100 names, and must
+#'   cover the dates to be forecast.
 #' * A season has at most 24 waves, or 168 places if it holds a shorter one. `s()` takes no `by`.
 #' * Intervals take the variances as known, and foresee no outliers or changepoints. For ones that
 #'   are calibrated on past errors, see [conformalize()] and [model_auto()].
@@ -59,8 +59,8 @@
 #' @param holidays A string, one of `"US"`, `"CA"`, `"GB"`, `"DE"`, `"FR"` and `"JP"`; a data frame
 #'   with the columns `date` and `holiday` (its name); or `NULL`.
 #' @param events A data frame, described below; or `NULL`.
-#' @param period A numeric vector of the steps in each season, such as `c(24, 168)`, or `NULL` to take
-#'   them from the index. 1 turns seasons off.
+#' @param period A numeric vector of the steps in each season, such as `c(24, 168)`, or `NULL` to
+#'   take them from the index. 1 turns seasons off.
 #' @param season A string, `"additive"` or `"multiplicative"`; or `NULL` to choose for each series.
 #'   An outcome that the formula transforms is additive unless you say otherwise.
 #' @return A specification, for [fit()][fit.foretide_spec].
@@ -96,9 +96,10 @@ model_calendar <- function(formula, holidays = NULL, events = NULL, period = NUL
 calendar_forms <- c("additive", "multiplicative")
 
 check_periods <- function(period) {
-  in_range <- is.numeric(period) && length(period) %in% 1:5 && isTRUE(all(period >= 1 & period <= max_horizon))
-  if (!is.null(period) && !in_range) {
-    fail_argument(period, "period", paste("up to five numbers of steps from 1 to", big_number(max_horizon)))
+  in_range <- is.numeric(period) && isTRUE(all(period >= 1 & period <= max_horizon))
+  if (!is.null(period) && !(in_range && length(period) %in% 1:5)) {
+    expected <- paste("up to five numbers of steps from 1 to", big_number(max_horizon))
+    fail_argument(period, "period", expected)
   }
 }
 
@@ -120,23 +121,21 @@ seasonal_period.foretide_calendar_fit <- function(model) {
 
 #' @export
 series_fit.foretide_calendar_fit <- function(model, past, series) {
+  check_event_keys(model$spec$events, model$history$keys)
   panel <- calendar_rows(model, past$panel)
   learnt <- learn_regressors(model, panel, series)
+  kept <- is.finite(learnt$spreads)
   transformed <- model$blueprint$outcome$transform != "identity" || !is.null(panel$offset)
-  form <- match(model$spec$settings$season %||% if (transformed) "additive" else "", calendar_forms, 0L)
+  form <- model$spec$settings$season %||% if (transformed) "additive" else "either"
   found <- calendar_fit(
-    calendar_design(model, panel, learnt), series, lapply(learnt$kept, function(kept) c(0L, kept)), form,
-    new_runtime("Fitting calendar models")
+    calendar_design(model, panel, learnt), series,
+    lapply(seq_along(series), function(i) c(0L, which(kept[i, ]))),
+    match(form, calendar_forms, 0L), new_runtime("Fitting calendar models")
   )
   reasons <- c("ok", "too short", "below zero", "no finite likelihood", "too many effects")
   found$status <- reasons[found$status + 1]
-  fits <- data_frame(learnt, new_data_frame(found))
-  colnames(fits$spreads) <- colnames(panel$x)
   # An event that a series has not had is no fault of the formula.
-  regressors <- seq_len(ncol(panel$x) - length(event_names(model)))
-  fits$aliased <- !kept_regressors(learnt)[, regressors, drop = FALSE]
-  colnames(fits$aliased) <- colnames(panel$x)[regressors]
-  fits
+  data_frame(learnt, new_data_frame(found), aliased = !kept[, !is_event(model, kept), drop = FALSE])
 }
 
 #' @export
@@ -157,8 +156,7 @@ series_predict.foretide_calendar_fit <- function(model, fits, past, target, shoc
     origin = if (is.null(target$origin)) rows$step - 1 else seen$step[target$origin_row]
   )
   prediction <- calendar_predict(fits, seen, wanted, windows, runtime)
-  if (in_past && !all(past$panel$complete)) prediction <- lapply(prediction, replace, !past$panel$complete[place], NA)
-  prediction
+  lapply(prediction, replace, which(!(if (in_past) past$panel else rows)$complete[place]), NA)
 }
 
 # A multiplicative model's `sd` is that of the logarithm, times the median.
@@ -172,20 +170,24 @@ engine_forecast.foretide_calendar_fit <- function(model, past, future, probs) {
   median <- prediction$mean[rows] + shift
   prediction$quantiles <- normal_quantiles(prediction$mean, prediction$sd, probs)
   logs <- normal_quantiles(log(median), prediction$sd[rows] / median, probs)
-  prediction$quantiles[rows, ] <- exp(logs) - shift
+  prediction$quantiles[rows, ] <- pmax(exp(logs) - shift, 0)
   prediction
 }
 
 #' @export
 series_tidy.foretide_calendar_fit <- function(model, fits) {
-  kept <- cbind(rep(seq_len(nrow(fits)), lengths(fits$kept)), as.integer(unlist(fits$kept)))
-  units <- fits$spread[kept[, 1L]] / fits$spreads[kept]
-  pick <- function(values) as.double(unlist(Map(function(x, own) x[own + 1L], values, fits$kept)))
+  units <- t(fits$spread / fits$spreads)
+  kept <- units > 0
+  in_units <- function(values) (units * as.double(unlist(values)))[kept]
   data_frame(
-    series = fits$series[kept[, 1L]], term = as.character(colnames(fits$spreads)[kept[, 2L]]),
-    estimate = units * pick(lapply(fits$effects, function(terms) terms[[length(terms)]])),
-    std.error = units * pick(fits$std.error)
+    series = fits$series[col(units)[kept]], term = as.character(rownames(units)[row(units)[kept]]),
+    estimate = in_units(fixed_slopes(fits)), std.error = in_units(lapply(fits$std.error, `[`, -1L))
   )
+}
+
+# For each series, the coefficients of the standardised regressors and events.
+fixed_slopes <- function(fits) {
+  lapply(fits$effects, function(terms) terms[[length(terms)]][-1L])
 }
 
 #' @export

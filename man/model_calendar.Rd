@@ -20,8 +20,8 @@ with the columns \code{date} and \code{holiday} (its name); or \code{NULL}.}
 
 \item{events}{A data frame, described below; or \code{NULL}.}
 
-\item{period}{A numeric vector of the steps in each season, such as \code{c(24, 168)}, or \code{NULL} to take
-them from the index. 1 turns seasons off.}
+\item{period}{A numeric vector of the steps in each season, such as \code{c(24, 168)}, or \code{NULL} to
+take them from the index. 1 turns seasons off.}
 
 \item{season}{A string, \code{"additive"} or \code{"multiplicative"}; or \code{NULL} to choose for each series.
 An outcome that the formula transforms is additive unless you say otherwise.}
@@ -77,20 +77,20 @@ ones of its name, and none if there were none.
 \section{What the verbs give}{
 
 \link[=components.foretide_calendar_fit]{components()} splits the series or a forecast into its parts.
-\link[=tidy.foretide_fit]{tidy()} has the slope of each regressor on working days and the effect of each
-event, which are on the log scale in a multiplicative model. \code{glance()} has \code{method}; \code{sigma}, the
-usual one-step error on that scale; the numbers of \code{outliers} and \code{changepoints}; \code{df}, the
-effective number of effects; and \code{nobs}.
+\link[=tidy.foretide_fit]{tidy()} has the slope of each regressor on working days and the effect of
+each event, which are on the log scale in a multiplicative model. \code{glance()} has \code{method};
+\code{sigma}, the usual one-step error on that scale; the numbers of \code{outliers} and \code{changepoints};
+\code{df}, the effective number of effects; and \code{nobs}.
 }
 
 \section{Limits}{
 
 \itemize{
 \item A series needs six observations, and one more for each regressor.
-\item Weekends are Saturday and Sunday. Country calendars need the timeDate package, and run from 1980
-to 2099. They are national: \code{"GB"} is England and Wales, \code{"CA"} adds Family Day and the Civic
-Holiday, and \code{"DE"} Corpus Christi. A table of holidays can have 100 names, and must cover the
-dates to be forecast.
+\item Weekends are Saturday and Sunday. Country calendars need the timeDate package, and run from
+1980 to 2099. They are national: \code{"GB"} is England and Wales, \code{"CA"} adds Family Day and the
+Civic Holiday, and \code{"DE"} Corpus Christi. A table of holidays can have 100 names, and must
+cover the dates to be forecast.
 \item A season has at most 24 waves, or 168 places if it holds a shorter one. \code{s()} takes no \code{by}.
 \item Intervals take the variances as known, and foresee no outliers or changepoints. For ones that
 are calibrated on past errors, see \code{\link[=conformalize]{conformalize()}} and \code{\link[=model_auto]{model_auto()}}.

@@ -15,8 +15,9 @@ class Panel {
  public:
   explicit Panel(const Rcpp::List& from)
       : n_rows(Rf_xlength(from["step"])),
-        settings{Rcpp::as<double>(from["trend_memory"]), Rcpp::as<Size>(from["patience"]),
-                 static_cast<Size>(Rf_nrows(from["drifts"])), Rcpp::as<Size>(from["n_kinds"])},
+        settings{Rcpp::as<double>(from["trend_memory"]), Rcpp::as<double>(from["trend_sd"]),
+                 Rcpp::as<Size>(from["patience"]), static_cast<Size>(Rf_nrows(from["drifts"])),
+                 Rcpp::as<Size>(from["n_kinds"])},
         ends_(Rcpp::as<std::vector<Size>>(from["ends"])),
         all_{n_rows,
              doubles(from["step"], n_rows),
@@ -128,7 +129,6 @@ Rcpp::List calendar_fit(const Rcpp::List& design, const std::vector<int>& series
   add("spread", [](const Fit& fit) { return fit.scale.spread; });
   add("variance", &Fit::variance);
   add("sigma", &Fit::sigma);
-  add("logLik", &Fit::log_likelihood);
   add("df", &Fit::degrees);
   add("nobs", &Fit::n_observed);
   add("outliers", &Fit::n_outliers);

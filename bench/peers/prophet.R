@@ -1,6 +1,7 @@
 # Prophet on the ridership study (P1), for the suites that stand beside it.
 
-ridership_formula <- rides ~ is_cubs_game + is_sox_game + red_line_modernization + tmax + prcp + snow
+ridership_formula <-
+  rides ~ is_cubs_game + is_sox_game + red_line_modernization + tmax + prcp + snow
 
 # The errors of forecasts of `cta_lines()$future`, in units of `rides_scaled`.
 ridership_errors <- function(future, predicted) {

@@ -19,6 +19,8 @@ enum Process : Size { kPassing, kLevel, kTrend, kFirstDrift };
 struct Settings {
   // The number of steps in which a slope fades by a factor of e.
   double trend_memory;
+  // The usual size of a step's change in the slope, over that of the noise.
+  double trend_sd;
   // This many outliers in a row, on one side, are a change of level.
   Size patience;
   Size n_drifts;
@@ -70,7 +72,6 @@ struct Fit {
   // A multiple of the noise's variance for each kind of row.
   Vector noises;
 
-  double log_likelihood = 0.0;
   double degrees = 0.0;
   double sigma = 0.0;
   Size n_observed = 0;

@@ -16,6 +16,11 @@ constexpr double kInfinity = std::numeric_limits<double>::infinity();
 constexpr double kLeastShare = 0.05;
 // Up to this many operations in a pass, all the variances are sought together.
 constexpr double kJointWork = 5e5;
+// One-step errors hardly tell the forms apart while the level holds, and the multiplicative one
+// carries better to new levels. It starts with this much off its loss for each row.
+constexpr double kMultiplicativeLead = 0.2;
+constexpr Size kTrialIterations = 3;
+constexpr Size kIterations = 40;
 constexpr Size kRounds = 2;
 constexpr Size kLeastRows = 5;
 
@@ -124,21 +129,20 @@ class Estimator {
   bool estimate(Size max_iterations) {
     const bool is_joint = rows_.size * square(design_.width) <= kJointWork;
     if (!is_joint && has_effects_) estimate_state(max_iterations);
-    const Vector& y = outcome_;
-    const mixed::Problem problem = make_problem(design_.terms, design_.x, y);
+    const mixed::Problem problem = make_problem(design_.terms, design_.x, outcome_);
     mixed::System system(problem, job_);
-    deviance_ = search(system, settings_, {true, is_joint, max_iterations}, point_);
-    if (!std::isfinite(deviance_)) return false;
+    const Search what{true, is_joint, max_iterations};
+    if (!std::isfinite(search(system, settings_, what, point_))) return false;
     record(mixed::effects(system, problem), system.variance());
-    return has_effects_ = true;
+    has_effects_ = true;
+    return true;
   }
 
   // Finds the outliers, the changepoints and each kind's noise. Returns a loss for the one-step
   // errors that is comparable between scales: that of Student's t, which outliers do not dominate.
   double review() {
     for (int pass = 0; pass < 2 && settings_.n_kinds > 1; ++pass) learn_noises();
-    Tracker tracker(rows_, settings_, fit_);
-    tracker.observe_until(kInfinity, job_);
+    const Tracker tracker = track();
     fit_.n_outliers = fit_.n_changepoints = 0;
     Vector squares;
     double loss = 0.0;
@@ -158,21 +162,22 @@ class Estimator {
   }
 
   Fit finish() {
-    Tracker tracker(rows_, settings_, fit_);
-    tracker.observe_until(kInfinity, job_);
+    const Tracker tracker = track();
     Vector variances;
-    double deviance = deviance_;
     for (Size row = 0; row < rows_.size; ++row) {
-      if (std::isnan(rows_.y[row])) continue;
-      variances.push_back(tracker.verdicts()[row].variance);
-      deviance += 2.0 * std::log(fit_.scale.slope(outcome_[row]));
+      if (!std::isnan(rows_.y[row])) variances.push_back(tracker.verdicts()[row].variance);
     }
-    fit_.log_likelihood = -deviance / 2.0;
     fit_.sigma = fit_.scale.spread * std::sqrt(fit_.variance * median(variances));
     return fit_;
   }
 
  private:
+  Tracker track() const {
+    Tracker tracker(rows_, settings_, fit_);
+    tracker.observe_until(kInfinity, job_);
+    return tracker;
+  }
+
   static double median(Vector x) {
     const auto middle = x.begin() + static_cast<std::ptrdiff_t>(x.size() / 2);
     std::nth_element(x.begin(), middle, x.end());
@@ -244,8 +249,7 @@ class Estimator {
   // Moves each kind's noise by as much as its errors' variance differs from what was expected.
   void learn_noises() {
     constexpr double kPriorRows = 30.0;
-    Tracker tracker(rows_, settings_, fit_);
-    tracker.observe_until(kInfinity, job_);
+    const Tracker tracker = track();
     Vector counts(settings_.n_kinds), squares(counts), noise_shares(counts);
     for (Size row = 0; row < rows_.size; ++row) {
       if (std::isnan(rows_.y[row])) continue;
@@ -273,7 +277,6 @@ class Estimator {
   std::vector<int> segments_;
   Point point_;
   Fit fit_;
-  double deviance_ = 0.0;
   bool has_effects_ = false;
 };
 
@@ -293,11 +296,12 @@ Fit fit_design(const Rows& rows, const Settings& settings, const Design& design,
     if (!scale && form == candidate) return failed(Fit::kNotPositive);
     if (!scale) continue;
     Estimator trial(rows, settings, design, *scale, job);
-    const double loss = trial.estimate(3) ? trial.review() : kInfinity;
+    const double lead = scale->multiplicative ? kMultiplicativeLead * design.n_observed : 0.0;
+    const double loss = trial.estimate(kTrialIterations) ? trial.review() - lead : kInfinity;
     if (loss < least) best.emplace(std::move(trial));
     least = std::min(least, loss);
   }
-  for (Size round = 1; best && best->estimate(40); ++round) {
+  for (Size round = 1; best && best->estimate(kIterations); ++round) {
     if (round == kRounds) return best->finish();
     best->review();
   }

@@ -12,7 +12,7 @@ double Scale::forward(double y) const {
 
 double Scale::inverse(double z) const {
   const double value = centre + spread * z;
-  return multiplicative ? std::exp(value) - shift : value;
+  return multiplicative ? std::max(std::exp(value) - shift, 0.0) : value;
 }
 
 double Scale::slope(double z) const {

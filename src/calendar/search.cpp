@@ -30,13 +30,14 @@ struct Range {
   double slope(double knob) const { return at(knob) * (1.0 - at(knob) / ceiling); }
 };
 
-// The first ceiling keeps some noise, which is what an outlier is put down to.
+// The first ceiling keeps some noise, which is what an outlier is put down to. The trend's keeps a
+// shock from passing for a slope, which would then be carried forward.
 Range range_of(Size knob, const Settings& settings) {
   const double slow = 1.0 / settings.trend_memory;
   const std::array<Range, kKnobs> ranges{{{0.6, 1.3},
                                           {0.7, 2.3},
                                           {1.5 * std::sqrt(slow), 4.0},
-                                          {2.0 * slow * std::sqrt(slow), 2.0},
+                                          {settings.trend_sd, 10.0 * settings.trend_sd},
                                           {0.3 * std::sqrt(slow), 2.0}}};
   return ranges[knob];
 }
@@ -142,7 +143,7 @@ double search(mixed::System& system, const Settings& settings, const Search& wha
   options.max_iterations = what.max_iterations;
   options.refresh_above = std::numeric_limits<double>::infinity();
   const Minimum best = minimise(deviance, deviance.start(), options);
-  // A search that converged ended on its last evaluation.
+  // The last evaluation is not the best if a line search failed.
   return best.x == deviance.start() ? best.value : deviance.value(best.x);
 }
 

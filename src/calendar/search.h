@@ -22,7 +22,7 @@ struct Point {
 // The engine's parameters for the state.
 Vector state_parameters(const Point& point, const Settings& settings);
 
-// The engine's parameters for `system`, whose last penalised term is the segments' levels.
+// All the engine's parameters, for a problem whose last penalised term is the segments' levels.
 Vector all_parameters(const Point& point, const Settings& settings);
 
 struct Search {

@@ -18,6 +18,7 @@ forecasters <- list(
     aliases = FALSE, package = "lightgbm"
   ),
   baseline = forecaster(model_baseline, regressors = FALSE, per_series = TRUE),
+  calendar = forecaster(model_calendar, per_series = TRUE),
   conformal = forecaster(function(formula) {
     conformalize(model_arima(formula, order = c(1, 0, 0)), horizon = 7)
   }),

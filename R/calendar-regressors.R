@@ -1,0 +1,79 @@
+# The calendar model's regressors, smooths and events. Each series has its own centres, scales and
+# knots.
+
+# The panel with `x` as the model has it: the regressors, the smooths' straight lines and then the
+# events. Outcomes in a span to ignore are made missing.
+calendar_rows <- function(model, panel) {
+  events <- event_columns(model$spec$events, model$history, panel)
+  regressors <- panel$x[, colnames(panel$x) != "(Intercept)", drop = FALSE]
+  open <- Filter(function(term) !term$cyclic, model$spec$terms)
+  lines <- set_names(lapply(open, smooth_variable, panel$extras), vapply(open, `[[`, "", "x"))
+  lines <- lines[setdiff(names(lines), colnames(regressors))]
+  panel$x <- do.call(cbind, c(list(regressors), unname(lines), list(events$effects)))
+  colnames(panel$x) <- c(colnames(regressors), names(lines), colnames(events$effects))
+  panel$y[events$ignored] <- NA
+  panel
+}
+
+# Which columns of such an `x` are events.
+is_event <- function(model, x) {
+  seq_len(ncol(x)) > ncol(x) - length(event_names(model$spec$events))
+}
+
+# A data frame with a row for each of `series`: matrices of its regressors' `centres` and `spreads`,
+# which are infinite for those that it drops; and a list of its `smooths`.
+learn_regressors <- function(model, panel, series) {
+  seen <- which(!is.na(panel$y))
+  rows <- unname(split(seen, factor(panel$series[seen], series)))
+  centres <- matrix(0, length(series), ncol(panel$x), dimnames = dimnames(panel$x))
+  spreads <- centres + Inf
+  for (i in which(lengths(rows) > 0L & ncol(panel$x) > 0L)) {
+    x <- panel$x[rows[[i]], , drop = FALSE]
+    centres[i, ] <- colMeans(x)
+    spreads[i, ] <- independent_spreads(x, centres[i, ])
+  }
+  centres[, is_event(model, centres)] <- 0
+  smooths <- lapply(rows, function(own) {
+    lapply(model$spec$terms, function(term) {
+      extras <- vec_slice(panel$extras, own)
+      if (vec_unique_count(extras[[term$x]]) >= 3L) learn_smooth(term, extras)
+    })
+  })
+  data_frame(series = series, centres = centres, spreads = spreads, smooths = smooths)
+}
+
+independent_spreads <- function(x, centres) {
+  gram <- matrix(mixed_gram(centred(x, centres), rep(1 / nrow(x), nrow(x))), ncol(x))
+  spreads <- sqrt(diag(gram))
+  spreads[spreads <= 1e-12 * abs(centres)] <- Inf
+  replace(spreads, !seq_along(spreads) %in% independent_columns(gram / tcrossprod(spreads)), Inf)
+}
+
+# Dropped regressors are zero, and so are missing ones, whose rows have no outcome.
+standardised_regressors <- function(panel, learnt) {
+  fit <- match(panel$series, learnt$series)
+  x <- (panel$x - learnt$centres[fit, , drop = FALSE]) / learnt$spreads[fit, , drop = FALSE]
+  unname(replace(x, is.na(x), 0))
+}
+
+# How far each regressor's slope at weekends is from its usual one. Events have only the one.
+weekend_slopes <- function(model, x, weekend) {
+  if (!all(is_event(model, x)) && !is.null(weekend)) {
+    list(calendar_term("regressors", x[, !is_event(model, x), drop = FALSE], weekend))
+  }
+}
+
+# Each series fills as many of a smooth's columns as it has knots for.
+smooth_terms <- function(model, panel, learnt) {
+  Map(model$spec$terms, seq_along(model$spec$terms), f = function(term, k) {
+    rows <- split(which(panel$complete), factor(panel$series[panel$complete], learnt$series))
+    values <- matrix(0, nrow(panel), term$k - 2L)
+    for (i in which(lengths(rows) > 0L)) {
+      smooth <- learnt$smooths[[i]][[k]]
+      if (is.null(smooth)) next
+      block <- smooth_block(smooth, vec_slice(panel$extras, rows[[i]]))
+      values[rows[[i]], seq_len(ncol(block$values))] <- block$values[block$index, ]
+    }
+    calendar_term("regressors", values)
+  })
+}
