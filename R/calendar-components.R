@@ -1,7 +1,7 @@
 #' The parts of a calendar model
 #'
 #' `components()` splits a series, or its forecast, into the parts that [model_calendar()] found.
-#' `autoplot()` draws them.
+#' `autoplot()` draws them; of a season with over 30 cycles, just the last four.
 #'
 #' The parts are in the units of the formula's left side, and add up. In a multiplicative model each
 #' is what it adds to those before it. The parts of a past row are estimated from the whole series,
@@ -85,10 +85,9 @@ autoplot.foretide_calendar_fit <- function(object, type = "components", series =
     fail("unsupported", "Every series fell back to a baseline, which has no components.")
   }
   chosen <- choose_series(keys, series, fitted, most = 4L)
-  rows <- component_lines(model, chosen)
-  ggplot2::ggplot() +
-    broken_lines(rows, ggplot2::aes(.data$time, .data$value), colour = plot_colours[["model"]]) +
-    ggplot2::facet_wrap("panel", ncol = length(chosen), scales = "free_y") +
+  ggplot2::ggplot(component_lines(model, chosen), ggplot2::aes(.data$time, .data$value)) +
+    ggplot2::geom_line(colour = plot_colours[["model"]], linewidth = 0.4) +
+    ggplot2::facet_wrap("panel", ncol = length(chosen), scales = "free") +
     ggplot2::labs(
       x = NULL, y = deparse1(model$spec$formula[[2L]]),
       caption = if (length(chosen) < nrow(keys)) paste(length(chosen), "of", nrow(keys), "series")
@@ -109,9 +108,12 @@ component_lines <- function(model, chosen) {
   })
   place <- rep(seq_along(parts) - 1L, each = nrow(past)) * length(chosen) + as.integer(series)
   rows <- data_frame(
-    panel = factor(labels[place], labels), step = rep(past$step, length(parts)),
-    time = rep(past$time, length(parts)), value = unlist(parts, use.names = FALSE)
+    panel = factor(labels[place], labels), time = rep(past$time, length(parts)),
+    value = unlist(parts, use.names = FALSE)
   )
-  rows <- vec_slice(rows, !is.na(rows$value))
-  data_frame(rows, run = unbroken_runs(as.integer(rows$panel), rows$step))
+  # Many cycles side by side would be a solid band.
+  age <- group_max(past$step, past$series)[past$series] - past$step
+  left <- outer(age, season_lengths(model)[names(parts)], "/")
+  crowded <- rep(apply(left, 2L, max) > 30, each = nrow(past))
+  vec_slice(rows, !is.na(rows$value) & !(crowded & as.vector(left) >= 4) %in% TRUE)
 }

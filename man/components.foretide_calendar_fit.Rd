@@ -28,7 +28,7 @@ rows also have a \code{remainder}. \code{autoplot()} gives a ggplot.
 }
 \description{
 \code{components()} splits a series, or its forecast, into the parts that \code{\link[=model_calendar]{model_calendar()}} found.
-\code{autoplot()} draws them.
+\code{autoplot()} draws them; of a season with over 30 cycles, just the last four.
 }
 \details{
 The parts are in the units of the formula's left side, and add up. In a multiplicative model each

@@ -8,15 +8,19 @@
 namespace foretide::mixed {
 namespace {
 
-// Scratch space that stays in registers when the state's dimension is fixed at 1.
+// Scratch space that stays in registers when the state's dimension is fixed.
 template <Size Fixed>
 auto scratch(Size n) {
-  if constexpr (Fixed == 1) {
-    return std::array<double, 1>{};
+  if constexpr (Fixed > 0) {
+    return std::array<double, Fixed * Fixed>{};
   } else {
     return Vector(n);
   }
 }
+
+// The dimension of the calendar model's state on daily data. Like that of one AR(1) term, it is
+// common enough to have its loops unrolled.
+constexpr Size kDaily = 5;
 
 FORETIDE_INLINE double dot(const double* a, const double* b, Size n) {
   double sum = a[0] * b[0];
@@ -114,7 +118,9 @@ double Filter::prepare(const Group& group, const Motion& motion, const double* w
   precisions_.resize(n);
   posteriors_.reshape(n + 1, dimension_ * dimension_);
   std::fill_n(posteriors_[0], posteriors_.cols(), 0.0);
-  return dimension_ == 1 ? run_variances<1>() : run_variances<0>();
+  return dimension_ == 1        ? run_variances<1>()
+         : dimension_ == kDaily ? run_variances<kDaily>()
+                                : run_variances<0>();
 }
 
 template <Size Fixed>
@@ -164,10 +170,12 @@ template <Size Bytes, Size Fixed>
 FORETIDE_INLINE void Filter::run_forward(Matrix& columns, Size first) {
   const Size m = Fixed > 0 ? Fixed : dimension_;
   const Lanes<Bytes> lanes{columns.cols()};
-  for (Size row = 0; row < columns.rows(); ++row) {
+  for (Size row = 0, before = 0; row < columns.rows(); ++row) {
     const Size i = first + row;
-    double* state = states_[row + 1];
-    lanes.template move<false>(move_to(i).transition[0], states_[row], m, state);
+    const Size after = before + 1 < states_.rows() ? before + 1 : 0;
+    double* state = states_[after];
+    lanes.template move<false>(move_to(i).transition[0], states_[std::exchange(before, after)], m,
+                               state);
     for (Size a = 0; a < m; ++a) lanes.add(columns[row], -loading(i)[a], state + a * lanes.n);
     for (Size a = 0; a < m; ++a) {
       lanes.add(state + a * lanes.n, spreads_[i][a] * precisions_[i], columns[row]);
@@ -175,8 +183,8 @@ FORETIDE_INLINE void Filter::run_forward(Matrix& columns, Size first) {
   }
 }
 
-void Filter::innovate(Matrix& columns, Size first) {
-  states_.reshape(columns.rows() + 1, dimension_ * columns.cols());
+void Filter::innovate(Matrix& columns, Size first, bool keep_means) {
+  states_.reshape(keep_means ? columns.rows() + 1 : 2, dimension_ * columns.cols());
   std::fill_n(states_[0], states_.cols(), 0.0);
   simd::dispatch([&](auto width) FORETIDE_KERNEL {
     dimension_ == 1 ? run_forward<width(), 1>(columns, first)
@@ -235,8 +243,9 @@ FORETIDE_INLINE void Filter::run_backward(const Matrix& errors, const Matrix& we
 
 void Filter::differentiate(const Matrix& errors, const Matrix& weighted, Motion& slopes) const {
   simd::dispatch([&](auto width) FORETIDE_KERNEL {
-    dimension_ == 1 ? run_backward<width(), 1>(errors, weighted, slopes)
-                    : run_backward<width(), 0>(errors, weighted, slopes);
+    dimension_ == 1        ? run_backward<width(), 1>(errors, weighted, slopes)
+    : dimension_ == kDaily ? run_backward<width(), kDaily>(errors, weighted, slopes)
+                           : run_backward<width(), 0>(errors, weighted, slopes);
   });
 }
 

@@ -27,7 +27,8 @@ class Filter {
   double prepare(const Group& group, const Motion& motion, const double* weights);
 
   // Replaces `columns`, which begin at the group's row `first`, by their errors of prediction.
-  void innovate(Matrix& columns, Size first = 0);
+  // Without `keep_means`, which is quicker, neither differentiate() nor means_after() may follow.
+  void innovate(Matrix& columns, Size first = 0, bool keep_means = true);
 
   // Adds the derivatives of log-determinant + sum of precision e' S e, given each e and S e.
   void differentiate(const Matrix& errors, const Matrix& weighted, Motion& slopes) const;

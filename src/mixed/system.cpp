@@ -179,16 +179,17 @@ void System::unscale(const std::vector<Block>& blocks, Matrix& x) const {
   unscale_rows(blocks, x);
 }
 
-double System::filter_group(const Group& group) {
+double System::filter_group(const Group& group, bool for_gradient) {
   design_.enter(group);
   design_.fill(0, group.rows.size(), errors_);
   const double log_determinant = filter_.prepare(group, motion_, problem_.weights);
-  filter_.innovate(errors_);
+  filter_.innovate(errors_, 0, for_gradient);
   return log_determinant;
 }
 
 double System::filter_cross_products(const Group& group, Matrix& gram) {
-  const double log_determinant = filter_group(group);
+  // The gradient picks up the filter of a lone group as it is left here.
+  const double log_determinant = filter_group(group, filters_ && layout_.groups.size() == 1);
   add_gram(errors_, filter_.precisions(), gram);
   mirror_upper(gram);
   return log_determinant;
@@ -331,7 +332,7 @@ Vector System::gradient() {
     unscale(group.blocks, inverse);
     wide.reset(group.width(), padded(group.width()));
     for (Size i = 0; i < group.width(); ++i) std::copy_n(inverse[i], group.width(), wide[i]);
-    filter_group(group);
+    if (layout_.groups.size() > 1) filter_group(group, true);
     multiply(errors_, wide, weighted);
     filter_.differentiate(errors_, weighted, slopes);
   }

@@ -47,7 +47,7 @@ class System {
   const Matrix& root_of(const Block& block) const;
   Size first_parameter(const Block& block) const;
   void scale(const std::vector<Block>& blocks, Size filled_rows, Matrix& gram) const;
-  double filter_group(const Group& group);
+  double filter_group(const Group& group, bool for_gradient);
   double filter_cross_products(const Group& group, Matrix& gram);
   void add_shortfalls(const std::vector<Block>& blocks, Size columns, const Matrix& inverse,
                       std::vector<Matrix>& shortfalls) const;
