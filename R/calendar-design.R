@@ -15,6 +15,7 @@ calendar_design <- function(model, panel, learnt) {
   day_off <- if (by_day) near$offset %in% 0 & !weekend
   x <- standardised_regressors(panel, learnt)
   terms <- c(
+    list(slope_term(panel, learnt)),
     season_terms(calendar, time, lengths, weekend, day_off),
     if (by_day) holiday_terms(near, time, weekend),
     if (by_day && is.character(holidays)) list(year_end_term(time, weekend)),

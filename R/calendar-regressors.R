@@ -21,7 +21,8 @@ is_event <- function(model, x) {
 }
 
 # A data frame with a row for each of `series`: matrices of its regressors' `centres` and `spreads`,
-# which are infinite for those that it drops; and a list of its `smooths`.
+# which are infinite for those that it drops; its `smooths`; its `last` step; its `span`; and
+# whether it is `steady`.
 learn_regressors <- function(model, panel, series) {
   seen <- which(!is.na(panel$y))
   rows <- unname(split(seen, factor(panel$series[seen], series)))
@@ -39,7 +40,32 @@ learn_regressors <- function(model, panel, series) {
       if (vec_unique_count(extras[[term$x]]) >= 3L) learn_smooth(term, extras)
     })
   })
-  data_frame(series = series, centres = centres, spreads = spreads, smooths = smooths)
+  first <- group_min(panel$step[seen], panel$series[seen], n_series(model))[series]
+  last <- last_steps(panel, n_series(model))[series]
+  data_frame(
+    series = series, centres = centres, spreads = spreads, smooths = smooths, last = last,
+    span = last - first + 1, steady = vapply(rows, function(own) moves_steadily(panel$y[own]), TRUE)
+  )
+}
+
+# Whether eight successive stretches each differ from the last by much the same amount. A slope that
+# is less plain than this forecasts worse than none, and is left to the trend's process.
+moves_steadily <- function(y) {
+  n <- min(8L, length(y))
+  if (n < 4L) {
+    return(FALSE)
+  }
+  changes <- diff(colMeans(matrix(utils::tail(y, length(y) %/% n * n), ncol = n)))
+  abs(mean(changes)) > 2.5 * stats::sd(changes)
+}
+
+# The long-run slope of a steady series, which is shrunk like any other term. After the fit it fades
+# over as long again as it was seen for.
+slope_term <- function(panel, learnt) {
+  fit <- match(panel$series, learnt$series)
+  elapsed <- (panel$step - learnt$last[fit]) / learnt$span[fit]
+  values <- 0.5 + pmin(elapsed, 0) - expm1(-pmax(elapsed, 0))
+  calendar_term("trend", matrix((values * learnt$steady[fit]) %|% 0))
 }
 
 independent_spreads <- function(x, centres) {

@@ -105,7 +105,9 @@ holiday_countries <- function() {
       "Assumption" = "FRAssumptionVirginMary", "All Saints' Day" = "FRAllSaints",
       "Armistice Day" = "FRArmisticeDay", "Christmas Day" = "ChristmasDay"
     )),
-    JP = list(in_lieu = next_free_day(0), between = "Citizens' Holiday", rules = japanese_holidays())
+    JP = list(
+      in_lieu = next_free_day(0), between = "Citizens' Holiday", rules = japanese_holidays()
+    )
   )
 }
 

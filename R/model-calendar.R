@@ -5,8 +5,9 @@
 #' the series.
 #'
 #' @section The parts:
-#' * **Level and trend.** The level wanders, and its slope changes and fades. Beside them is a
-#'   passing effect, which is soon forgotten.
+#' * **Level and trend.** The level wanders, and its slope changes and fades. A series that has
+#'   risen or fallen steadily also has a long-run slope, which fades far more slowly. Beside them is
+#'   a passing effect, which is soon forgotten.
 #' * **Outliers and changepoints.** A value over three standard deviations from its forecast counts
 #'   for less the further out it is. Several in a row on one side are a changepoint, where the level
 #'   starts afresh: five in daily data, a day's in finer data, and otherwise three. This goes on in
@@ -29,7 +30,7 @@
 #'
 #' | Column | Meaning |
 #' |---|---|
-#' | `start` | When it begins. A date covers the whole day. |
+#' | `start` | When it begins. A date covers the whole day. Text is read on the index's clock. |
 #' | `end` | Its last date or time. By default, `start`. |
 #' | `type` | `"window"` (the default), `"step"`, which lasts for ever, or `"ignore"`. |
 #' | `event` | A name. Rows of one name share an effect. |
@@ -46,7 +47,9 @@
 #' `df`, the effective number of effects; and `nobs`.
 #'
 #' @section Limits:
-#' * A series needs six observations, and one more for each regressor.
+#' * A series needs six observations, and one more for each regressor. Its rows times its effects
+#'   can be up to 200 million: about 400,000 rows finer than daily.
+#' * A count that is mostly zero has its other values taken for outliers, and is forecast near zero.
 #' * Weekends are Saturday and Sunday. Country calendars need the timeDate package, and run from
 #'   1980 to 2099. They are national: `"GB"` is England and Wales, `"CA"` adds Family Day and the
 #'   Civic Holiday, and `"DE"` Corpus Christi. A table of holidays can have 100 names, and must

@@ -37,8 +37,9 @@ the series.
 \section{The parts}{
 
 \itemize{
-\item \strong{Level and trend.} The level wanders, and its slope changes and fades. Beside them is a
-passing effect, which is soon forgotten.
+\item \strong{Level and trend.} The level wanders, and its slope changes and fades. A series that has
+risen or fallen steadily also has a long-run slope, which fades far more slowly. Beside them is
+a passing effect, which is soon forgotten.
 \item \strong{Outliers and changepoints.} A value over three standard deviations from its forecast counts
 for less the further out it is. Several in a row on one side are a changepoint, where the level
 starts afresh: five in daily data, a day's in finer data, and otherwise three. This goes on in
@@ -62,7 +63,7 @@ that comes near zero is first lifted by up to 5\% of its mean.
 
 \code{events} has a row for each closure, strike or opening, with these columns:\tabular{ll}{
    Column \tab Meaning \cr
-   \code{start} \tab When it begins. A date covers the whole day. \cr
+   \code{start} \tab When it begins. A date covers the whole day. Text is read on the index's clock. \cr
    \code{end} \tab Its last date or time. By default, \code{start}. \cr
    \code{type} \tab \code{"window"} (the default), \code{"step"}, which lasts for ever, or \code{"ignore"}. \cr
    \code{event} \tab A name. Rows of one name share an effect. \cr
@@ -86,7 +87,9 @@ each event, which are on the log scale in a multiplicative model. \code{glance()
 \section{Limits}{
 
 \itemize{
-\item A series needs six observations, and one more for each regressor.
+\item A series needs six observations, and one more for each regressor. Its rows times its effects
+can be up to 200 million: about 400,000 rows finer than daily.
+\item A count that is mostly zero has its other values taken for outliers, and is forecast near zero.
 \item Weekends are Saturday and Sunday. Country calendars need the timeDate package, and run from
 1980 to 2099. They are national: \code{"GB"} is England and Wales, \code{"CA"} adds Family Day and the
 Civic Holiday, and \code{"DE"} Corpus Christi. A table of holidays can have 100 names, and must

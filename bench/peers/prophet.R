@@ -16,7 +16,7 @@ prophet_p1 <- function() {
 }
 
 run_prophet_p1 <- function() {
-  rides <- cta_lines()
+  rides <- cta_lines() # nolint: object_usage_linter.
   all_rows <- do.call(rbind, rides)
   holidays <- unique(all_rows[all_rows$holiday != "none", c("holiday", "date")])
   names(holidays) <- c("holiday", "ds")
@@ -29,7 +29,7 @@ run_prophet_p1 <- function() {
     daily.seasonality = FALSE, uncertainty.samples = 0, fit = FALSE
   )
   model <- Reduce(prophet::add_regressor, regressors, model)
-  fits <- timed(lapply(by_line$past, prophet::fit.prophet, m = model))
+  fits <- timed(lapply(by_line$past, prophet::fit.prophet, m = model)) # nolint: object_usage_linter.
   predicted <- Map(function(fit, rows) stats::predict(fit, rows)$yhat, fits$value, by_line$future)
   errors <- ridership_errors(rides$future, unsplit(predicted, rides$future$line))
   list(seconds = fits$seconds, errors = errors)

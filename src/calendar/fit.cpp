@@ -26,11 +26,13 @@ constexpr Size kLeastRows = 5;
 
 double square(double x) { return x * x; }
 
+double sum(const Vector& x) { return std::accumulate(x.begin(), x.end(), 0.0); }
+
 std::optional<Scale> learn_scale(const Rows& rows, bool multiplicative) {
   Vector y;
   std::copy_if(rows.y, rows.y + rows.size, std::back_inserter(y),
                [](double value) { return !std::isnan(value); });
-  const auto mean = [&] { return std::accumulate(y.begin(), y.end(), 0.0) / y.size(); };
+  const auto mean = [&] { return sum(y) / y.size(); };
   Scale scale;
   if (multiplicative) {
     const double least = *std::min_element(y.begin(), y.end());
@@ -52,17 +54,22 @@ mixed::Term flat_term(const Vector& values, Size n_rows) {
   return term;
 }
 
-// The size of a coefficient that the observed rows can just detect; 0 if none of them has the term.
-double detectable_size(const mixed::Term& term, const Rows& rows) {
-  std::vector<bool> seen(term.n_levels);
-  double squares = 0.0;
+// The columns of a term that are not zero in the observed rows, and their sum of squares.
+struct Extent {
+  double columns;
+  double squares;
+};
+
+Extent extent_of(const mixed::Term& term, const Rows& rows) {
+  Vector squares(term.n_levels * term.width);
   for (Size row = 0; row < rows.size; ++row) {
     if (!term.touches(row) || std::isnan(rows.y[row])) continue;
-    seen[term.level_of(row)] = true;
-    for (Size j = 0; j < term.width; ++j) squares += square(term.values_of(row)[j * term.n_values]);
+    const double* values = term.values_of(row);
+    double* own = &squares[term.level_of(row) * term.width];
+    for (Size j = 0; j < term.width; ++j) own[j] += square(values[j * term.n_values]);
   }
-  const double columns = term.width * std::count(seen.begin(), seen.end(), true);
-  return squares > 0.0 ? std::sqrt(columns / squares) : 0.0;
+  const auto zeros = std::count(squares.begin(), squares.end(), 0.0);
+  return {static_cast<double>(squares.size() - zeros), sum(squares)};
 }
 
 // What does not depend on the scale, or change from round to round.
@@ -82,27 +89,29 @@ struct Design {
     }
     for (Size k = 0; k < spans.size(); ++k) {
       mixed::Term term = rows.terms[k];
-      term.unit = last - first + 1.0 < spans[k] ? 0.0 : detectable_size(term, rows);
-      if (term.unit == 0.0) continue;
+      const Extent extent = extent_of(term, rows);
+      if (last - first + 1.0 < spans[k] || extent.columns == 0.0) continue;
+      term.unit = std::sqrt(extent.columns / extent.squares);
       used.push_back(k);
       terms.push_back(term);
-      width += term.width * term.n_levels;
+      columns.push_back(extent.columns);
     }
     const mixed::Term& all = rows.terms.back();
     for (const Size j : fixed) {
       const double* column = all.values + j * all.n_values;
       x.insert(x.end(), column, column + rows.size);
     }
-    width += fixed.size();
+    is_small = rows.size * square(sum(columns) + fixed.size()) <= kJointWork;
   }
 
   std::vector<mixed::Term> terms;
-  // The place of each among the rows' terms.
+  // The place of each among the rows' terms, and the number of its columns that count.
   std::vector<Size> used;
+  Vector columns;
   Vector x;
   Vector loadings;
   std::vector<Size> kept;
-  Size width = 0;
+  bool is_small;
   Size n_observed = 0;
 };
 
@@ -127,11 +136,11 @@ class Estimator {
 
   // False if there is no likelihood.
   bool estimate(Size max_iterations) {
-    const bool is_joint = rows_.size * square(design_.width) <= kJointWork;
-    if (!is_joint && has_effects_) estimate_state(max_iterations);
-    const mixed::Problem problem = make_problem(design_.terms, design_.x, outcome_);
+    if (!design_.is_small && has_effects_) estimate_state(max_iterations);
+    mixed::Problem problem = make_problem(design_.terms, design_.x, outcome_);
+    problem.state.held = !design_.is_small;
     mixed::System system(problem, job_);
-    const Search what{true, is_joint, max_iterations};
+    const Search what{design_.columns, design_.is_small, max_iterations};
     if (!std::isfinite(search(system, settings_, what, point_))) return false;
     record(mixed::effects(system, problem), system.variance());
     has_effects_ = true;
@@ -188,9 +197,9 @@ class Estimator {
   static double student_loss(const Vector& squares) {
     double scale = std::accumulate(squares.begin(), squares.end(), 1e-300) / squares.size();
     for (int pass = 0; pass < 12; ++pass) {
-      double sum = 1e-300;
-      for (const double value : squares) sum += 5.0 * value / (4.0 + value / scale);
-      scale = sum / squares.size();
+      double total = 1e-300;
+      for (const double value : squares) total += 5.0 * value / (4.0 + value / scale);
+      scale = total / squares.size();
     }
     double loss = 0.0;
     for (const double value : squares) loss += 5.0 * std::log1p(value / (4.0 * scale));
@@ -224,7 +233,7 @@ class Estimator {
     const mixed::Problem problem = make_problem({}, ones, rest);
     mixed::System system(problem, job_);
     Point alone{{}, point_.knobs};
-    search(system, settings_, {false, true, max_iterations}, alone);
+    search(system, settings_, {{}, true, max_iterations}, alone);
     point_.knobs = alone.knobs;
   }
 
@@ -235,7 +244,7 @@ class Estimator {
     fit_.degrees = design_.kept.size();
     for (Size k = 0; k < n_used; ++k) {
       fit_.effects[design_.used[k]] = effects.means[k];
-      fit_.degrees += std::accumulate(effects.degrees[k].begin(), effects.degrees[k].end(), 0.0);
+      fit_.degrees += sum(effects.degrees[k]);
     }
     Vector& fixed = fit_.effects.back();
     fixed.assign(rows_.terms.back().width, 0.0);

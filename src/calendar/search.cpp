@@ -56,7 +56,8 @@ class Deviance : public Objective {
       : system_(system),
         settings_(settings),
         point_(point),
-        n_priors_(what.priors ? point.priors.size() : 0),
+        columns_(what.columns),
+        n_priors_(point.priors.size()),
         n_knobs_(what.state ? Size{kKnobs} : 0) {}
 
   Vector start() const {
@@ -75,7 +76,7 @@ class Deviance : public Objective {
 
   void differentiate(Vector& gradient, SmallMatrix* curvature) override {
     const Vector slopes = system_.gradient();
-    const double* state_slopes = &slopes[point_.priors.size() + 1];
+    const double* state_slopes = &slopes[n_priors_ + 1];
     std::copy_n(slopes.data(), n_priors_, gradient.data());
     for (Size k = 0; k < n_knobs_; ++k) {
       double sum = 0.0;
@@ -91,10 +92,10 @@ class Deviance : public Objective {
   // A process of scale s among unit noise has about n s values that the data can tell apart; and
   // one that is summed twice, n sqrt(s).
   SmallMatrix rough_curvature() const {
-    const Vector& known = system_.parameters().curvature;
-    const double n = known[point_.priors.size() + 1];
+    // The engine's guess for the state's first parameter is the number of rows.
+    const double n = system_.parameters().curvature[n_priors_ + 1];
     SmallMatrix curvature(n_priors_ + n_knobs_);
-    for (Size i = 0; i < n_priors_; ++i) curvature(i, i) = std::min(known[i], 40.0);
+    for (Size i = 0; i < n_priors_; ++i) curvature(i, i) = std::min(2.0 * columns_[i], 40.0);
     for (Size k = 0; k < n_knobs_; ++k) {
       const double scale = std::min(range_of(k, settings_).at(point_.knobs[k]), 1.0);
       const double share =
@@ -107,6 +108,7 @@ class Deviance : public Objective {
   mixed::System& system_;
   const Settings& settings_;
   Point& point_;
+  const Vector& columns_;
   Size n_priors_;
   Size n_knobs_;
 };

@@ -26,7 +26,9 @@ Vector state_parameters(const Point& point, const Settings& settings);
 Vector all_parameters(const Point& point, const Settings& settings);
 
 struct Search {
-  bool priors;
+  // The number of columns under each prior.
+  Vector columns;
+  // Whether the state's knobs are sought too.
   bool state;
   Size max_iterations;
 };

@@ -138,7 +138,7 @@ void check_size(const Problem& problem, const Layout& layout) {
   for (const Group& group : layout.groups) {
     const double size = static_cast<double>(group.rows.size()) * group.width();
     widest = std::max(widest, group.width());
-    cells = std::max(cells, size * vectors);
+    cells = std::max(cells, problem.state.held ? size : size * vectors);
     work += size * group.width();
   }
   if (problem.state.present() && (cells > kMaxFilterCells || work > kMaxFilterWork)) {

@@ -45,6 +45,8 @@ struct State {
   double usual_gap = 1.0;
   // Column-major, with a column for each process: how much of it a row sees. Null for all of it.
   const double* loadings = nullptr;
+  // Whether it will only be taken out once, by System::hold_state(), which needs less memory.
+  bool held = false;
 
   bool present() const { return !orders.empty(); }
 };

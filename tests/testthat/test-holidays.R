@@ -22,7 +22,8 @@ test_that("countries have their holidays and days in lieu", {
     "01-01", "04-15", "04-18", "05-01", "05-26", "06-06", "06-16", "10-03", "12-25", "12-26"
   ))
   expect_equal(days_off("FR", 2024), c(
-    "01-01", "04-01", "05-01", "05-08", "05-09", "05-20", "07-14", "08-15", "11-01", "11-11", "12-25"
+    "01-01", "04-01", "05-01", "05-08", "05-09", "05-20", "07-14", "08-15", "11-01", "11-11",
+    "12-25"
   ))
   expect_equal(days_off("JP", 2019), c(
     "01-01", "01-14", "02-11", "03-21", "04-29", "04-30", "05-01", "05-02", "05-03", "05-04",
@@ -64,5 +65,5 @@ test_that("bad holidays and events are refused with the cause", {
   dated <- spec(events = data.frame(start = "2020-01-01"))
   expect_failure_of(fit(dated, numbered, index = time), "index_type", "same kind")
   misspelt <- spec(events = data.frame(start = "2021-04-01", route = "bleu"))
-  expect_warning(fit(misspelt, routes()$past, index = date, key = route), "bleu")
+  expect_warning(fit(misspelt, routes()$past, index = date, key = route), "No series matches")
 })

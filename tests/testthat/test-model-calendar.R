@@ -182,3 +182,17 @@ test_that("counts with zeros get no negative forecast or bound", {
   expect_gte(min(numbers(ahead)), 0)
   expect_lt(min(ahead$.pred), 0.5)
 })
+
+test_that("a steady rise goes on", {
+  rows <- data.frame(date = as.Date("2020-01-01") + 0:119, truth = 101:220, rides = 101:220)
+  expect_lt(worst_error(fit_rides(rows[1:100, ]), rows[101:120, ]), 0.02)
+})
+
+test_that("an event's times, given as text, are on the index's clock", {
+  withr::local_seed(1)
+  date <- as.POSIXct("2021-01-01", "Europe/Berlin") + 3600 * 0:299
+  rows <- data.frame(date = date, rides = stats::rnorm(300) + 50 * (0:299 %in% c(32, 224:225)))
+  events <- data.frame(start = c("2021-01-02 08:00", "2021-01-10 08:00"))
+  events$end <- c(NA, "2021-01-10 09:00")
+  expect_equal(tidy(fit_rides(rows, events = events))$estimate, 50, tolerance = 0.05)
+})
