@@ -15,11 +15,30 @@ calibrated_forecast <- function(calibration, prediction, future, probs) {
       i = "Use a lower level, a longer history or a longer {.arg calibration}."
     ))
   }
+  if (calibration$settings$method == "weighted") {
+    shapes <- conformal_shapes(scaled$scores, calibration$settings$half_life)
+    bounds <- in_own_shape(bounds, shapes, future$series)
+  }
   # A size of zero must not turn an infinite bound into NaN.
   prediction$quantiles <- prediction$mean + pmax(scaled$size, .Machine$double.xmin) * bounds
   # Scores have a mean size of about 1, as a normal error with this standard deviation does.
   prediction$sd <- prediction$sd %||% (scaled$size * sqrt(pi / 2))
   prediction
+}
+
+# Scaling evens out the size of the series' errors but not their shape: a lasting bias gives short
+# tails, and closures long ones. So the pool's `bounds` go through a rising line that takes the
+# pool's quantiles to the series' own. Levels still nest.
+in_own_shape <- function(bounds, shapes, series) {
+  if (!all(is.finite(shapes))) {
+    return(bounds)
+  }
+  shapes <- cbind(0, shapes, shapes[, ncol(shapes)] + 1)
+  pooled <- shapes[nrow(shapes), ]
+  rung <- pmin(findInterval(abs(bounds), pooled), length(pooled) - 1L)
+  own <- function(rung) shapes[pmin(series, nrow(shapes)) + nrow(shapes) * (rung - 1L)]
+  slope <- (own(rung + 1L) - own(rung)) / diff(pooled)[rung]
+  sign(bounds) * (own(rung) + slope * (abs(bounds) - pooled[rung]))
 }
 
 # The past errors as `scores`, and the `size` that a score of 1 has in each future row.

@@ -38,6 +38,7 @@
 #' * `"split"` takes the order statistic. It has the guarantee for tables if the scaled errors are
 #'   exchangeable, which those of a series are at best nearly.
 #' * `"weighted"`, the default, gives older errors less weight, and so loses less when they drift.
+#'   It also adapts the pooled bounds to the shape of each series' recent errors.
 #' * `"pid"`, conformal PID control, adds to that an amount that rises after misses. For any bounded
 #'   errors, the long-run share of misses at each horizon, over all series, tends to its target.
 #' * `"aci"`, adaptive conformal inference, raises the level after misses. The same holds unless

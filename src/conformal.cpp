@@ -48,6 +48,11 @@ Rcpp::NumericMatrix conformal_thresholds(const Rcpp::NumericVector& scores, int 
 }
 
 // [[Rcpp::export(rng = false)]]
+Rcpp::NumericMatrix conformal_shapes(const Rcpp::NumericVector& scores, double half_life) {
+  return to_r(conformal::shapes(view_cube(scores), half_life));
+}
+
+// [[Rcpp::export(rng = false)]]
 double conformal_order_statistic(const Rcpp::NumericVector& scores, double p) {
   std::vector<double> values(scores.begin(), scores.end());
   return conformal::order_statistic(values, p);

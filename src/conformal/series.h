@@ -28,6 +28,10 @@ struct Target {
 arma::vec scale_errors(const arma::cube& errors, const Seasons& seasons,
                        const std::vector<Target>& targets, arma::cube& scores);
 
+// A few quantiles of the size of a score: in a row for each series, from its recent scores shrunk
+// towards the pool's, and in a last row for the pool. They are infinite if the pool is too small.
+arma::mat shapes(const arma::cube& scores, double half_life);
+
 // In the order of `series_methods` in R/calibration.R.
 enum class Method : std::uint8_t { kSplit, kWeighted, kAci, kPid };
 

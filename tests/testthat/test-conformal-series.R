@@ -205,3 +205,25 @@ test_that("a model that calibrates itself can be calibrated again", {
   results <- backtest(spec, related_series(600), date, id, 7, 30, level = 0.8, refit_every = Inf)
   expect_lt(abs(mean(is_covered(results, results$y)) - 0.8), 0.08)
 })
+
+test_that("series whose errors differ in shape are each covered", {
+  withr::local_seed(14)
+  n <- 1500
+  noises <- list(short = sample(c(-1, 1), n, TRUE) + rnorm(n, sd = 0.2), long = rt(n, 2))
+  rows <- data.frame(id = rep(names(noises), each = n), t = seq_len(n), y = unlist(noises))
+  off <- function(method) {
+    spec <- conformalize(model_baseline(y ~ 1, "mean"), method = method)
+    results <- backtest(spec, rows, t, id, 10, origins = 90, level = 0.8, refit_every = Inf)
+    abs(tapply(is_covered(results, results$y), results$id, mean) - 0.8)
+  }
+  expect_gt(min(off("split")), 0.1)
+  expect_lt(max(off("weighted")), 0.06)
+})
+
+test_that("a series' shape takes the pool's quantiles to its own, and keeps their order", {
+  shapes <- rbind(c(2, 3, 4, 5), c(1, 2, 4, 8))
+  bounds <- matrix(c(-Inf, -2, 0, 0.5, 3, 10), 3, 6, byrow = TRUE)
+  reshaped <- in_own_shape(bounds, shapes, c(1L, 2L, 7L))
+  expect_equal(reshaped, rbind(c(-Inf, -3, 0, 1, 3.5, 7), bounds[2:3, ]))
+  expect_identical(in_own_shape(bounds, shapes * Inf, 1:3), bounds)
+})
