@@ -75,8 +75,7 @@ conformalize_table <- function(model, calibration, options) {
 
 # Errors on training rows are too small, and would give intervals that look right and are not.
 check_unseen <- function(model, rows) {
-  seen <- if (inherits(model, "foretide_fit")) model$history$data
-  if (inherits(model, "lm")) seen <- model$model
+  seen <- if (inherits(model, "foretide_fit")) model$history$data else foreign_rows(model, rows)
   shared <- intersect(names(seen), names(rows))
   if (length(shared) == 0L || length(shared) < length(seen)) {
     return(invisible())

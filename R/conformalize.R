@@ -80,7 +80,8 @@
 #' @param refit Series: a flag. After calibrating, estimate again on all the rows? If not, the model
 #'   is advanced through the held-out rows, which halves the cost.
 #' @param outcome Other packages' models: an expression in the columns of `calibration`, such as
-#'   `log(price)`, for what the model predicts. It is read from the model where that can be done.
+#'   `log(price)`, for what the model predicts. It is read from the model where that can be done,
+#'   which excludes a workflow whose recipe changes the outcome.
 #' @param predict Other packages' models: a function to use in place of [predict()], as in
 #'   [model_custom()].
 #' @return A specification or a fitted model, as `x` was. Ask for intervals at any level with

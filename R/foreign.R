@@ -26,23 +26,62 @@ foreign_quantiles <- function(object, new_data, probs) {
 
 # The code that gives the outcome, as the model predicts it, from a row's columns.
 foreign_outcome <- function(object) {
-  name <- if (inherits(object, "workflow")) {
-    names(object$pre$mold$outcomes)
-  } else if (inherits(object, "model_fit")) {
-    object$preproc$y_var
-  } else if (inherits(object, "ranger")) {
-    object$call$dependent.variable.name
+  if (inherits(object, "workflow")) {
+    return(workflow_outcome(object))
   }
+  if (inherits(object, "model_fit")) {
+    return(parsnip_outcome(object))
+  }
+  name <- if (inherits(object, "ranger")) object$call$dependent.variable.name
   if (is_string(name)) {
     return(sym(name))
   }
+  left_side(object) %||% fail_unknown_outcome()
+}
+
+# Columns of the rows that a model was fitted to, if it keeps them.
+foreign_rows <- function(object, like) {
+  if (inherits(object, "workflow")) {
+    kept <- vec_cbind(object$pre$mold$outcomes, object$pre$mold$predictors)
+    kept <- kept[names(kept) %in% names(like)]
+    # One column alone could match by chance.
+    return(if (length(kept) > 1L) kept)
+  }
+  if (inherits(object, "model_fit")) object <- object$fit
+  if (inherits(object, "lm")) object$model
+}
+
+left_side <- function(object) {
   formula <- tryCatch(stats::formula(object), error = function(cause) {
     if (is.list(object)) Find(is_formula, as.list(object$call))
   })
-  if (!is_formula(formula, lhs = TRUE)) {
-    fail("argument", c("Can't tell what this model predicts.", i = "Name it in {.arg outcome}."))
+  if (is_formula(formula, lhs = TRUE)) formula[[2L]]
+}
+
+fail_unknown_outcome <- function(reason = NULL) {
+  fail("argument", c(
+    "Can't tell what this model predicts.",
+    x = reason, i = "Give it in {.arg outcome}, with any transform."
+  ))
+}
+
+# parsnip keeps only the name of an outcome such as `log(y)`. The formula is with the terms that it
+# made for the engine, or else in the engine's fit.
+parsnip_outcome <- function(object) {
+  name <- object$preproc$y_var
+  code <- left_side(object$preproc$terms %||% object$fit)
+  if (length(name) > 0L && setequal(all.vars(code), name)) code else fail_unknown_outcome()
+}
+
+workflow_outcome <- function(object) {
+  name <- names(object$pre$mold$outcomes)
+  # A recipe's skipped steps change the training rows alone, and so the scale of the predictions.
+  skipped <- Filter(function(step) isTRUE(step$skip), object$pre$mold$blueprint$recipe$steps)
+  if (any(name %in% unlist(lapply(skipped, function(step) tidy(step)[["terms"]])))) {
+    fail_unknown_outcome("A step of its recipe may change the outcome.")
   }
-  formula[[2L]]
+  formula <- object$fit$actions$model$formula %||% object$pre$actions$formula$formula
+  left_side(formula) %||% if (is_string(name)) sym(name) else fail_unknown_outcome()
 }
 
 #' Call a user's `predict` function

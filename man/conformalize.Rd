@@ -63,7 +63,8 @@ default is 730, or 28 seasons or 8 horizons if longer.}
 is advanced through the held-out rows, which halves the cost.}
 
 \item{outcome}{Other packages' models: an expression in the columns of \code{calibration}, such as
-\code{log(price)}, for what the model predicts. It is read from the model where that can be done.}
+\code{log(price)}, for what the model predicts. It is read from the model where that can be done,
+which excludes a workflow whose recipe changes the outcome.}
 
 \item{predict}{Other packages' models: a function to use in place of \code{\link[=predict]{predict()}}, as in
 \code{\link[=model_custom]{model_custom()}}.}
@@ -117,6 +118,7 @@ new rows reveal.
 \item \code{"split"} takes the order statistic. It has the guarantee for tables if the scaled errors are
 exchangeable, which those of a series are at best nearly.
 \item \code{"weighted"}, the default, gives older errors less weight, and so loses less when they drift.
+It also adapts the pooled bounds to the shape of each series' recent errors.
 \item \code{"pid"}, conformal PID control, adds to that an amount that rises after misses. For any bounded
 errors, the long-run share of misses at each horizon, over all series, tends to its target.
 \item \code{"aci"}, adaptive conformal inference, raises the level after misses. The same holds unless
