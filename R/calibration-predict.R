@@ -15,7 +15,7 @@ calibrated_forecast <- function(calibration, prediction, future, probs) {
       i = "Use a lower level, a longer history or a longer {.arg calibration}."
     ))
   }
-  if (calibration$settings$method == "weighted") {
+  if (calibration$settings$method == "weighted" && nrow(scaled$scores) > 1L) {
     shapes <- conformal_shapes(scaled$scores, calibration$settings$half_life)
     bounds <- in_own_shape(bounds, shapes, future$series)
   }
