@@ -45,6 +45,10 @@ conformal_thresholds <- function(scores, side, probs, method, half_life, rate, r
     .Call(`_foretide_conformal_thresholds`, scores, side, probs, method, half_life, rate, runtime)
 }
 
+conformal_shapes <- function(scores, half_life) {
+    .Call(`_foretide_conformal_shapes`, scores, half_life)
+}
+
 conformal_order_statistic <- function(scores, p) {
     .Call(`_foretide_conformal_order_statistic`, scores, p)
 }

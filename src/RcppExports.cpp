@@ -158,6 +158,17 @@ BEGIN_RCPP
     return rcpp_result_gen;
 END_RCPP
 }
+// conformal_shapes
+Rcpp::NumericMatrix conformal_shapes(const Rcpp::NumericVector& scores, double half_life);
+RcppExport SEXP _foretide_conformal_shapes(SEXP scoresSEXP, SEXP half_lifeSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< const Rcpp::NumericVector& >::type scores(scoresSEXP);
+    Rcpp::traits::input_parameter< double >::type half_life(half_lifeSEXP);
+    rcpp_result_gen = Rcpp::wrap(conformal_shapes(scores, half_life));
+    return rcpp_result_gen;
+END_RCPP
+}
 // conformal_order_statistic
 double conformal_order_statistic(const Rcpp::NumericVector& scores, double p);
 RcppExport SEXP _foretide_conformal_order_statistic(SEXP scoresSEXP, SEXP pSEXP) {
@@ -514,6 +525,7 @@ static const R_CallMethodDef CallEntries[] = {
     {"_foretide_checksum", (DL_FUNC) &_foretide_checksum, 1},
     {"_foretide_conformal_scale", (DL_FUNC) &_foretide_conformal_scale, 5},
     {"_foretide_conformal_thresholds", (DL_FUNC) &_foretide_conformal_thresholds, 7},
+    {"_foretide_conformal_shapes", (DL_FUNC) &_foretide_conformal_shapes, 2},
     {"_foretide_conformal_order_statistic", (DL_FUNC) &_foretide_conformal_order_statistic, 2},
     {"_foretide_conformal_plus", (DL_FUNC) &_foretide_conformal_plus, 6},
     {"_foretide_ets_fit", (DL_FUNC) &_foretide_ets_fit, 5},

@@ -169,9 +169,9 @@ test_that("one pass gives what forecasting from each origin does", {
   )
   for (formula in formulas) {
     model <- suppressWarnings(fit(model_mixed(formula), rows[rows$t <= 40, ], t, g, weights = w))
-    model <- advance(model, rows[rows$t > 40, ])
+    model <- open_fit(advance(model, rows[rows$t > 40, ]))
     past <- past_panel(model)
-    arguments <- list(model, past, rolling_windows(past, 9, rep(40, 3) - 1), rep(40, 3) - 1)
+    arguments <- list(model, past, rolling_windows(past, 9, rep(39, 3)), rep(39, 3))
     expect_equal(do.call(engine_roll, arguments), do.call(engine_roll.default, arguments))
   }
 })
@@ -183,4 +183,23 @@ test_that("a calibration's effects come from the training rows of every series",
   model <- fit(conformalize(spec, 30, refit = FALSE), rows, t, g)
   future <- data.frame(g = 1:4, t = 95, x = 0)
   expect_equal(forecast(model, future)$.pred, forecast(by_hand, future)$.pred)
+})
+
+test_that("a long fit shows its progress, and can be interrupted", {
+  skip_on_cran()
+  skip_if_not_installed("callr")
+  skip_on_os("windows")
+  outcome <- callr::r(timeout = 120, args = list(ar_panel(20, 1000)), function(rows) {
+    options(cli.progress_show_after = 0, cli.dynamic = FALSE)
+    stop_once_moving <- function(message) {
+      has_moved <- grepl("[1-9][0-9]* done", conditionMessage(message))
+      if (has_moved) tools::pskill(Sys.getpid(), tools::SIGINT)
+    }
+    spec <- foretide::model_mixed(y ~ s(x, k = 50) + ar(t | g, 20))
+    tryCatch(
+      withCallingHandlers(foretide::fit(spec, rows, t, g), cliMessage = stop_once_moving),
+      interrupt = function(cause) "interrupted"
+    )
+  })
+  expect_identical(outcome, "interrupted")
 })
