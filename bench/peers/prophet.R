@@ -29,7 +29,8 @@ run_prophet_p1 <- function() {
     daily.seasonality = FALSE, uncertainty.samples = 0, fit = FALSE
   )
   model <- Reduce(prophet::add_regressor, regressors, model)
-  fits <- timed(lapply(by_line$past, prophet::fit.prophet, m = model)) # nolint: object_usage_linter.
+  fit_lines <- function() lapply(by_line$past, prophet::fit.prophet, m = model)
+  fits <- timed(fit_lines()) # nolint: object_usage_linter.
   predicted <- Map(function(fit, rows) stats::predict(fit, rows)$yhat, fits$value, by_line$future)
   errors <- ridership_errors(rides$future, unsplit(predicted, rides$future$line))
   list(seconds = fits$seconds, errors = errors)
