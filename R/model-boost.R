@@ -92,9 +92,7 @@ model_boost <- function(formula, holidays = NULL, trees = NULL, learn_rate = NUL
 specialise.foretide_boost <- function(spec, has_index) {
   check_package("lightgbm", "for boosting")
   if (has_index) {
-    spec$can <- character()
-    class(spec) <- union(c("foretide_boost", "foretide_pooled"), class(spec))
-    return(spec)
+    return(as_pooled(spec, "foretide_boost"))
   }
   check_no_series_settings(spec)
   class(spec) <- union(c("foretide_boost", "foretide_boost_table", "foretide_held_out"), class(spec))

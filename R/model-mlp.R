@@ -39,7 +39,8 @@
 #'
 #' @section Limits:
 #' On a table, predictions stay within the range of the training outcomes. A network may take
-#' 2,000 MB for each thread. `weights` and classes are for tables only.
+#' 2,000 MB for each thread. `weights` and classes are for tables only. Copies of a row can fall in
+#' different folds, which flatters the held-out loss: balance classes by weights, not oversampling.
 #'
 #' Results depend on [set.seed()] and not on the number of threads, unless `time_limit` cuts
 #' training short. Arithmetic is in single precision and uses the processor's widest vectors, so
@@ -110,9 +111,7 @@ model_mlp <- function(formula, hidden_units = c(128, 128, 128), epochs = NULL, b
 #' @export
 specialise.foretide_mlp <- function(spec, has_index) {
   if (has_index) {
-    spec$can <- character()
-    class(spec) <- union(c("foretide_mlp", "foretide_pooled"), class(spec))
-    return(spec)
+    return(as_pooled(spec, "foretide_mlp"))
   }
   check_no_series_settings(spec)
   class(spec) <- union(c("foretide_mlp", "foretide_mlp_table", "foretide_held_out"), class(spec))

@@ -24,6 +24,13 @@ learner_predict <- function(model, learner, x) {
   UseMethod("learner_predict")
 }
 
+# The model's own `family` stays in front, so that its methods come first.
+as_pooled <- function(spec, family) {
+  spec$can <- character()
+  class(spec) <- union(c(family, "foretide_pooled"), class(spec))
+  spec
+}
+
 learner_rows <- function(rows, kept) {
   sliced <- intersect(c("x", "y", "weights"), names(rows))
   replace(rows, sliced, lapply(rows[sliced], vec_slice, kept))

@@ -62,6 +62,7 @@ networks_of <- function(model, train) {
   if (is.null(model$engine$fits$mlp)) {
     return(fit(model_mlp(outcome ~ .), train))
   }
+  model <- foretide:::open_fit(model)
   model$engine$fits <- model$engine$fits["mlp"]
   model$engine$members$weight <- 1
   model

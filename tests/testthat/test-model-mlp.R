@@ -110,7 +110,7 @@ test_that("bad settings and edited fits are errors", {
   }
   expect_failure_of(fit(model_mlp(mpg ~ wt, rep(8192, 3)), mtcars), "too_large")
   expect_failure_of(fit_seeded(quick_mlp(y ~ a, learn_rate = 1e12), mixed_table(500)), "diverged")
-  model <- fit_seeded(quick_mlp(mpg ~ wt, epochs = 1), mtcars)
+  model <- open_fit(fit_seeded(quick_mlp(mpg ~ wt, epochs = 1), mtcars))
   model$engine$learner$shape$hidden_units <- c(64, 64)
   expect_error(predict(model, mtcars), "weights")
 })
