@@ -13,10 +13,10 @@ select_members <- function(held_out, rows) {
   # Either loss depends on one number a row, which mixes as the predictions do.
   if (ncol(held_out[[1L]]) == 1L) {
     values <- lapply(held_out, function(prediction) rows$y - prediction[, 1L])
-    loss <- function(errors) sqrt(sum(shares * errors^2))
+    loss <- function(value) sqrt(sum(shares * value^2))
   } else {
     values <- lapply(held_out, of_observed_class, rows$y)
-    loss <- function(probabilities) -sum(shares * log(probabilities))
+    loss <- function(value) -sum(shares * log(value))
   }
   picks <- integer(selection_rounds)
   losses <- numeric(selection_rounds)

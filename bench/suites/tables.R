@@ -4,8 +4,7 @@
 withr::local_options(foretide.threads = 2L)
 
 # Categories become factors, and their rarest levels are merged so that every fold has them all.
-prepare <- function(name, outcome, drop = character(), categories = character()) {
-  rows <- read_data(name)
+prepare <- function(rows, outcome, drop = character(), categories = character()) {
   names(rows)[names(rows) == outcome] <- "outcome"
   rows <- rows[setdiff(names(rows), drop)]
   for (column in c(categories, names(Filter(Negate(is.numeric), rows)))) {
@@ -17,16 +16,16 @@ prepare <- function(name, outcome, drop = character(), categories = character())
 }
 
 tables <- list(
-  titanic = prepare("titanic", "Survived", categories = "outcome"),
-  concrete = prepare("tab_concrete", "strength"),
-  credit_g = prepare("tab_credit_g", "class"),
-  maternal_health = prepare("tab_maternal_health", "RiskLevel"),
-  wine = prepare("wine", "excellent", c("quality", "split")),
-  online_shoppers = prepare("tab_online_shoppers", "Revenue",
+  titanic = prepare(read_data("titanic"), "Survived", categories = "outcome"),
+  concrete = prepare(read_data("tab_concrete"), "strength"),
+  credit_g = prepare(read_data("tab_credit_g"), "class"),
+  maternal_health = prepare(read_data("tab_maternal_health"), "RiskLevel"),
+  wine = prepare(read_data("wine"), "excellent", c("quality", "split")),
+  online_shoppers = prepare(read_data("tab_online_shoppers"), "Revenue",
     categories = c("OperatingSystems", "Browser", "Region", "TrafficType")
   ),
-  housing = prepare("housing", "log_value", "split"),
-  diamonds = prepare("tab_diamonds", "price")
+  housing = prepare(read_data("housing"), "log_value", "split"),
+  diamonds = prepare(read_data("tab_diamonds"), "price")
 )
 
 # LightGBM's defaults at half its rate, stopped on a random fifth of the training rows.
