@@ -1,0 +1,46 @@
+destination: site
+
+template:
+  bootstrap: 5
+
+navbar:
+  structure:
+    left: [intro, reference, articles, limits, benchmarks, news]
+  components:
+    limits: {text: Limits, href: reference/limits.html}
+    benchmarks: {text: Benchmarks, href: articles/benchmarks.html}
+
+articles:
+  - title: Forecasting
+    navbar: Forecasting
+    contents: [foretide, backtesting, mixed, gru]
+  - title: Tables
+    navbar: Tables
+    contents: [intervals, tabular-models, rare-classes]
+  - title: About
+    navbar: About
+    contents: [articles/coming-from, articles/methods, articles/benchmarks]
+
+reference:
+  - title: Models
+    contents: [model_auto, has_concept("models")]
+  - title: Fitting and forecasting
+    contents:
+      - fit.foretide_spec
+      - formulas
+      - forecast.foretide_fit
+      - starts_with("predict.")
+      - advance
+      - simulate.foretide_fit
+      - forecast_total
+      - conformalize
+  - title: Looking inside a model
+    contents: [matches("^(tidy|augment|print|summary|components)[.]"), starts_with("autoplot")]
+  - title: Comparing models
+    contents: [backtest, cross_validate, leaderboard, starts_with("score_")]
+  - title: Decisions from probabilities
+    contents: [choose_threshold, calibrate, balance_classes, classification_report, class_curves]
+  - title: Other packages and machines
+    contents: [parsnip_fit, fable_model, workers]
+  - title: Data and limits
+    contents: [chicago_rides, limits]
