@@ -2,7 +2,7 @@
 #   data         the columns that the model uses, in the order the rows came in
 #   index, key   column names; both are empty for a tabular model
 #   keys         a data frame with a row for each series
-#   calendar     see calendar.R; NULL for a tabular model
+#   calendar     see time-calendar.R; NULL for a tabular model
 #   series, step each row's series and step
 
 new_history <- function(data, index, key) {
