@@ -9,9 +9,10 @@ fit_workflow <- function(preprocessor) {
 }
 
 expect_bounds_of_lm <- function(model, formula, ..., outcome = NULL) {
-  expect_equal(
-    bounds_of(conformalize(model, rows, ..., outcome = !!outcome), rows),
-    bounds_of(conformalize(lm(formula, train), rows, ...), rows)
+  bounds <- function(x) predict(x, rows, type = "pred_int")
+  testthat::expect_equal(
+    bounds(conformalize(model, rows, ..., outcome = !!outcome)),
+    bounds(conformalize(lm(formula, train), rows, ...))
   )
 }
 
