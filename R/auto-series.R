@@ -21,10 +21,7 @@ auto_periods <- function(model) {
   calendar <- history$calendar
   periods <- model$spec$settings$period %||%
     c(calendar$period, if (isTRUE(steps_in(calendar, "day") > 1)) steps_in(calendar, "week"))
-  span <- stats::median(
-    group_max(history$step, history$series) - group_min(history$step, history$series) + 1,
-    na.rm = TRUE
-  )
+  span <- stats::median(series_spans(history), na.rm = TRUE)
   periods <- sort(unique(round(periods)))
   periods <- periods[periods > 1 & 2 * periods <= span & periods <= max_smoothing_period]
   if (length(periods) > 0L) periods else 1

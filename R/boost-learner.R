@@ -62,7 +62,8 @@ grow_trees <- function(model, learner, training, trees, validation = NULL) {
   })
   learner$trees <- as.integer(max(if (is.null(validation)) trees else booster$best_iter, 1L))
   # The settings that follow the trees include the number of threads.
-  learner$text <- sub("(?s)\nparameters:.*", "\n", booster$save_model_to_string(learner$trees), perl = TRUE)
+  text <- booster$save_model_to_string(learner$trees)
+  learner$text <- sub("(?s)\nparameters:.*", "\n", text, perl = TRUE)
   learner
 }
 

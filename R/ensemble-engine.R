@@ -30,28 +30,35 @@ backtest_members <- function(members, model, past) {
   members <- lapply(members, fit_member, since)
   windows <- rolling_windows(past, settings$horizon, since)
   rolled <- roll_members(members, model, windows, since)
-  learnt <- (asked$method %||% "weighted") == "weighted"
-  bands <- if (learnt) horizon_bands(settings$horizon, is.null(asked$horizon)) else Inf
-  totals <- error_totals(rolled, past, windows, bands, n)
-  # Further ahead than the calibration goes, a lag of the outcome would see past the origin.
-  if (learnt && is.null(asked$horizon) && !model$blueprint$outcome$name %in% model$blueprint$columns) {
-    distant <- distant_windows(past, settings$horizon, since)
-    totals <- totals + error_totals(roll_members(members, model, distant, since), past, distant, bands, n)
-  }
-  weights <- if (learnt) {
-    held_out <- (last_steps(past, n) - since) %or% 0
-    prune_weights(learn_weights(totals, bands, held_out), member_statuses(members, n) != "ok")
+  engine <- if ((asked$method %||% "weighted") == "weighted") {
+    bands <- horizon_bands(settings$horizon, is.null(asked$horizon))
+    totals <- error_totals(rolled, past, windows, bands, n) +
+      distant_totals(members, model, past, since, settings$horizon, bands)
+    weights <- learn_weights(totals, bands, (last_steps(past, n) - since) %or% 0)
+    list(bands = bands, weights = prune_weights(weights, member_statuses(members, n) != "ok"))
   } else {
-    0 * totals[, -1L, drop = FALSE] + 1 / length(members)
+    equal <- matrix(1 / length(members), n, length(members), dimnames = list(NULL, names(members)))
+    list(bands = Inf, weights = equal)
   }
-  has_sd <- names(Filter(function(prediction) !is.null(prediction$sd), rolled))
-  engine <- model$engine <- list(bands = bands, weights = weights, has_sd = has_sd)
+  engine$has_sd <- names(Filter(function(prediction) !is.null(prediction$sd), rolled))
+  model$engine <- engine
   combined <- combine_windows(rolled, model, past, windows)
   engine$errors <- mean_errors(c(rolled, list(combined = combined)), past, windows, n)
   combined <- less_offset(combined, past$offset[windows$target])
   engine$calibration <- new_calibration(model, past, since, settings, function(...) combined)
   engine$calibration$since <- engine$calibration$last
   engine
+}
+
+# The errors beyond `horizon`. There are none if the user gave it, or if a lag of the outcome would
+# then see past the origin.
+distant_totals <- function(members, model, past, since, horizon, bands) {
+  blueprint <- model$blueprint
+  if (!is.null(model$spec$settings$horizon) || blueprint$outcome$name %in% blueprint$columns) {
+    return(0)
+  }
+  windows <- distant_windows(past, horizon, since)
+  error_totals(roll_members(members, model, windows, since), past, windows, bands, n_series(model))
 }
 
 mean_errors <- function(predictions, past, windows, n) {
@@ -93,8 +100,8 @@ engine_roll.foretide_ensemble_fit <- function(model, past, windows, since) {
 }
 
 combined_forecast <- function(model, future) {
-  prediction <- combine_members(forecast_members(model, future), model, future$series, future$horizon)
-  less_offset(prediction, future$offset)
+  predictions <- forecast_members(model, future)
+  less_offset(combine_members(predictions, model, future$series, future$horizon), future$offset)
 }
 
 #' @export

@@ -32,7 +32,9 @@ settle_members <- function(spec, columns, roles) {
 formula_parts.foretide_ensemble <- function(spec) {
   drafts <- unname(lapply(spec$members, draft_blueprint, character(), NULL))
   variables <- do.call(c, lapply(drafts, function(draft) lapply(draft$variables, `[[`, "code")))
-  variables <- lapply(variables, function(code) if (is_call(code, "offset")) call("I", code[[2L]]) else code)
+  variables <- lapply(variables, function(code) {
+    if (is_call(code, "offset")) call("I", code[[2L]]) else code
+  })
   extras <- do.call(c, lapply(drafts, `[[`, "extras"))
   extras <- extras[!duplicated(extras)]
   list(
@@ -82,9 +84,10 @@ on_shared_scale <- function(prediction, member, model, offset) {
     return(list(mean = centre, sd = prediction$sd))
   }
   inverse <- transform_of(outcome)$inverse
+  sd <- prediction$sd
   list(
     mean = outcome_mean(prediction, outcome, offset),
-    sd = if (!is.null(prediction$sd)) (inverse(centre + prediction$sd) - inverse(centre - prediction$sd)) / 2
+    sd = if (!is.null(sd)) (inverse(centre + sd) - inverse(centre - sd)) / 2
   )
 }
 

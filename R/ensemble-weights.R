@@ -24,7 +24,8 @@ distant_windows <- function(past, horizon, since) {
   stretch <- data_frame(series = series, block = (past$step[rows] - since[series]) %/% horizon)
   origins <- vec_unique_loc(stretch)
   count <- cumsum(tabulate(series))[series[origins]] - origins
-  windows <- data_frame(origin = rep(rows[origins], count), target = rows[sequence(count, origins + 1L)])
+  targets <- sequence(count, origins + 1L)
+  windows <- data_frame(origin = rep(rows[origins], count), target = rows[targets])
   vec_slice(windows, past$step[windows$target] - past$step[windows$origin] > horizon)
 }
 
@@ -39,7 +40,8 @@ distant_windows <- function(past, horizon, since) {
 #' @noRd
 error_totals <- function(predictions, past, windows, bands, n) {
   truth <- (past$y + (past$offset %||% 0))[windows$target]
-  errors <- do.call(cbind, c(list(rep(1, length(truth))), lapply(predictions, function(p) abs(truth - p$mean))))
+  errors <- lapply(predictions, function(prediction) abs(truth - prediction$mean))
+  errors <- do.call(cbind, c(list(rep(1, length(truth))), errors))
   errors[!is.finite(rowSums(errors)), ] <- 0
   horizon <- past$step[windows$target] - past$step[windows$origin]
   rows <- weight_rows(bands, n, past$series[windows$target], horizon)
@@ -77,7 +79,7 @@ shrunken_regret <- function(losses, evidence) {
 # Takes the weight from members that count for little, or that are `unfit` (series by members)
 # where another is not.
 prune_weights <- function(weights, unfit) {
-  unfit <- (unfit & rowSums(!unfit) > 0)[rep_len(seq_len(nrow(unfit)), nrow(weights)), , drop = FALSE]
+  unfit <- vec_rep(unfit & rowSums(!unfit) > 0, nrow(weights) / nrow(unfit))
   weights <- (weights + .Machine$double.xmin) * !unfit
   weights[weights < pmin(least_weight * rowSums(weights), apply(weights, 1L, max))] <- 0
   weights / rowSums(weights)

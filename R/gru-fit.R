@@ -40,7 +40,7 @@ engine_fit.foretide_gru_fit <- function(model, past) {
   if (any(engine$status != "ok")) engine$fallbacks <- fit_fallbacks(model, past, engine$status)
   model$engine <- engine
   engine$calibration <- new_calibration(model, past, since, settings)
-  engine$statistics <- gru_statistics(model, past, since)
+  engine$statistics <- one_step_errors(model, past, since)
   engine
 }
 
@@ -136,7 +136,7 @@ check_network_size <- function(shape, n_inputs) {
 }
 
 # One-step errors are from the validation stretch or, in a series without one, the latest rows.
-gru_statistics <- function(model, past, since) {
+one_step_errors <- function(model, past, since) {
   n <- n_series(model)
   last <- last_steps(past, n)
   windows <- previous_windows(past)

@@ -69,7 +69,7 @@ with_fallbacks <- function(prediction, model, series, baseline) {
   Map(stand_in, prediction, baseline[names(prediction)])
 }
 
-gru_baselines <- function(model, past, target, shocks = NULL, origin = NULL) {
+fallback_rows <- function(model, past, target, shocks = NULL, origin = NULL) {
   rows <- series_rows(model, past)
   target <- series_rows(model, target)
   if (!is.null(origin)) target$origin <- rows$step[origin]
@@ -102,7 +102,7 @@ engine_roll.foretide_gru_fit <- function(model, past, windows, since) {
   prediction$quantiles <- NULL
   with_fallbacks(
     prediction, model, past$series[windows$target],
-    gru_baselines(model, past, vec_slice(past, windows$target), origin = windows$origin)
+    fallback_rows(model, past, vec_slice(past, windows$target), origin = windows$origin)
   )
 }
 
@@ -121,7 +121,7 @@ engine_forecast.foretide_gru_fit <- function(model, past, future, probs) {
     prediction$quantiles <- matrix(NA_real_, nrow(future), length(probs))
   }
   with_fallbacks(prediction, model, future$series, {
-    baseline <- gru_baselines(model, past, future)
+    baseline <- fallback_rows(model, past, future)
     c(baseline, list(quantiles = normal_quantiles(baseline$mean, baseline$sd, probs)))
   })
 }
@@ -145,18 +145,23 @@ engine_fitted.foretide_gru_fit <- function(model, past) {
     sd = model$engine$statistics$sigma[past$series]
   )
   if (!is.null(own$sd)) prediction$sd[windows$target] <- own$sd
-  with_fallbacks(prediction, model, past$series, gru_baselines(model, past, past))
+  with_fallbacks(prediction, model, past$series, fallback_rows(model, past, past))
 }
 
 #' @export
 engine_simulate.foretide_gru_fit <- function(model, past, future, nsim) {
+  paths_with_fallbacks(model, past, future, nsim, predict_future(model, past, future))
+}
+
+# `prediction` is evaluated only if some series has not fallen back to a baseline.
+paths_with_fallbacks <- function(model, past, future, nsim, prediction) {
   paths <- if (any(model$engine$status[future$series] == "ok")) {
-    calibrated_paths(model$engine$calibration, predict_future(model, past, future), future, nsim)
+    calibrated_paths(model$engine$calibration, prediction, future, nsim)
   } else {
     matrix(NA_real_, nrow(future), nsim)
   }
   with_fallbacks(list(paths = paths), model, future$series, {
-    gru_baselines(model, past, future, matrix(stats::rnorm(length(paths)), ncol = nsim))
+    fallback_rows(model, past, future, matrix(stats::rnorm(length(paths)), ncol = nsim))
   })$paths
 }
 

@@ -11,8 +11,8 @@
 #' | `ets`, `theta` | [model_ets()] and [model_theta()], on the shortest season | Always |
 #' | `arima` | [model_arima()] with the regressors, on the shortest season | Always |
 #' | `naive` | [model_baseline()], on the shortest season | Always |
-#' | `ets_long`, `naive_long` | The same on the longest season, such as a week of hours | If there are two |
-#' | `calendar` | [model_calendar()] with the regressors, holidays, events and every season | Always |
+#' | `ets_long`, `naive_long` | The same on the longest season | If there are two seasons |
+#' | `calendar` | [model_calendar()] with every season, regressor, holiday and event | Always |
 #' | `boost`, `gru` | [model_boost()] and [model_gru()] | If asked for |
 #'
 #' A season is left out if most series do not span it twice. The candidates are combined by

@@ -23,8 +23,8 @@
 #' Each series is measured in units of its usual change. The trees only correct a seasonal average
 #' that is carried forward along any steady trend, so a rising series keeps rising.
 #'
-#' The last fifth of each series is held out, up to 365 steps or 14 seasons. The errors there, and on
-#' rows taken in by [advance()], give conformal intervals and the paths of
+#' The last fifth of each series is held out, up to 365 steps or 14 seasons. The errors there, and
+#' on rows taken in by [advance()], give conformal intervals and the paths of
 #' [simulate()][simulate.foretide_fit].
 #'
 #' @section What the verbs give:
@@ -33,8 +33,8 @@
 #'
 #' @section Limits:
 #' A panel is thinned to 300,000 training rows. A series that is constant, or has fewer than four
-#' pairs of values a season apart, falls back to a baseline. Series that were not in the fit can't be
-#' forecast. `weights` are for tables only. Intervals are calibrated up to `horizon`, or as far as
+#' pairs of values a season apart, falls back to a baseline. Series that were not in the fit can't
+#' be forecast. `weights` are for tables only. Intervals are calibrated up to `horizon`, or as far as
 #' in [conformalize()], and tend to be too narrow far beyond it.
 #'
 #' @param formula A formula, such as `rides ~ temp`. See [formulas].
@@ -81,7 +81,8 @@ model_boost <- function(formula, holidays = NULL, trees = NULL, learn_rate = NUL
   if (!is.null(loss)) check_choice(loss, names(boost_objectives))
   check_count(horizon, max = max_horizon, allow_null = TRUE)
   check_count(period, max = max_horizon, allow_null = TRUE)
-  if (!is_bare_list(parameters) || !is_named2(parameters) || !all(vapply(parameters, is.atomic, TRUE))) {
+  is_named_list <- is_bare_list(parameters) && is_named2(parameters)
+  if (!is_named_list || !all(vapply(parameters, is.atomic, TRUE))) {
     fail_argument(parameters, "parameters", "a named list of lightgbm parameters")
   }
   if (length(parameters) == 0L) settings["parameters"] <- list(NULL)
@@ -95,7 +96,7 @@ specialise.foretide_boost <- function(spec, has_index) {
     return(as_pooled(spec, "foretide_boost"))
   }
   check_no_series_settings(spec)
-  class(spec) <- union(c("foretide_boost", "foretide_boost_table", "foretide_held_out"), class(spec))
+  class(spec) <- union(paste0("foretide_", c("boost", "boost_table", "held_out")), class(spec))
   spec
 }
 

@@ -16,8 +16,8 @@
 #' @section What the verbs give:
 #' `print()` and `tidy(model, type = "leaderboard")` rank the members and their combination by the
 #' inner backtest: `mae`; `relative_mae`, the geometric mean over series of the error as a multiple
-#' of the combination's; and the mean `weight`. Learnt weights have seen those errors, which flatters
-#' the combination a little: [backtest()] gives an untouched figure.
+#' of the combination's; and the mean `weight`. Learnt weights have seen those errors, which
+#' flatters the combination a little: [backtest()] gives an untouched figure.
 #'
 #' [tidy()][tidy.foretide_fit] has each series' weights as `estimate`, with the member as `term`,
 #' for horizons `from` one step `to` another. `coef()` has those for the nearest horizons.

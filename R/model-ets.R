@@ -91,7 +91,8 @@ smoothing_period <- function(model) {
 ets_forms <- function(settings, period) {
   codes <- function(chosen, choices) match(chosen %||% choices, choices) - 1L
   forms <- expand.grid(
-    error = setdiff(codes(settings$error, ets_kinds), 0L), trend = codes(settings$trend, ets_trends),
+    error = setdiff(codes(settings$error, ets_kinds), 0L),
+    trend = codes(settings$trend, ets_trends),
     season = if (period == 1L) 0L else codes(settings$season, ets_kinds)
   )
   unstable <- forms$error == 1L & forms$season == 2L

@@ -142,7 +142,8 @@ known_features <- function(model, panel) {
   if (any(c("day", "week", "year") %in% cycles$name)) {
     parts <- as.POSIXlt(panel$time)
     places <- list(
-      day = cbind(hour = parts$hour + parts$min / 60), week = cbind(weekday = (parts$wday + 6) %% 7),
+      day = cbind(hour = parts$hour + parts$min / 60),
+      week = cbind(weekday = (parts$wday + 6) %% 7),
       year = cbind(year_day = parts$yday, month_day = parts$mday)
     )[intersect(c("day", "week", "year"), cycles$name)]
   }

@@ -1,6 +1,6 @@
 # One forecaster for the whole panel, over any learner of tables (the family "pooled"). It forecasts
 # each horizon directly, from the features in pooled-features.R. It reads the settings `period`,
-# `horizon` and `holidays`, and the model supplies the three generics below. Its engine is a list of:
+# `horizon` and `holidays`, and the model supplies the three generics below. Its engine has:
 #   seasons, cycles  see pooled_seasons() and calendar_cycles()
 #   centre, unit     for each series, what its outcome is measured from, and in
 #   horizon          the longest that was learnt
@@ -63,16 +63,21 @@ engine_fit.foretide_pooled_fit <- function(model, past) {
   engine <- model$engine
   engine$calibration <- new_calibration(model, past, since, settings)
   engine$calibration$since <- engine$calibration$last
-  engine$statistics <- gru_statistics(model, past, since)
+  engine$statistics <- one_step_errors(model, past, since)
   if (!all(held_out)) engine$learner <- learner_refit(model, engine$learner, rows)
   engine
+}
+
+# The steps from each series' first row to its last.
+series_spans <- function(rows) {
+  group_max(rows$step, rows$series) - group_min(rows$step, rows$series) + 1
 }
 
 prepare_pooled <- function(model, past) {
   calendar <- model$history$calendar
   period <- seasonal_period(model)
   n <- n_series(model)
-  span <- max(group_max(past$step, past$series) - group_min(past$step, past$series) + 1, na.rm = TRUE)
+  span <- max(series_spans(past), na.rm = TRUE)
   scales <- series_scales(past, n, period)
   status <- screen_series(past, n)
   status[status == "ok" & scales$n_changes < 4L] <- "too short"
@@ -94,8 +99,9 @@ pooled_training_rows <- function(model, past) {
   if (length(usable) == 0L) {
     return(list(target = integer()))
   }
-  count <- min(max(2 * length(usable), pooled_row_range[[1L]]), 8 * length(usable), pooled_row_range[[2L]])
-  target <- usable[ceiling(seq_len(count) * (length(usable) / count) - 1e-6)]
+  n <- length(usable)
+  count <- min(max(2 * n, pooled_row_range[[1L]]), 8 * n, pooled_row_range[[2L]])
+  target <- usable[ceiling(seq_len(count) * (n / count) - 1e-6)]
   memory <- pooled_memory(model, past)
   pairs <- data_frame(series = past$series[target], step = rows$step[target])
   room <- pmin(pairs$step - memory$first[pairs$series] - memory$period + 1, engine$horizon)
@@ -108,8 +114,8 @@ pooled_training_rows <- function(model, past) {
   list(x = features$x, y = without_noise(y), categorical = codes, target = target)
 }
 
-# Forecasts the rows `target` of `panel` from the rows `origin` of `past`. Series that fell back to a
-# baseline get NA.
+# Forecasts the rows `target` of `panel` from the rows `origin` of `past`. Series that fell back to
+# a baseline get NA.
 pooled_forecasts <- function(model, past, origin, panel, target) {
   engine <- model$engine
   values <- rep(NA_real_, length(target))
@@ -128,7 +134,8 @@ pooled_forecasts <- function(model, past, origin, panel, target) {
   batches <- vec_group_loc(seq_along(own) %/% pooled_batch_size)$loc
   for (i in cli::cli_progress_along(batches, "Forecasting")) {
     rows <- own[batches[[i]]]
-    features <- pooled_features(memory, vec_slice(pairs, rows), vec_slice(known, target[rows]), engine)
+    batch <- vec_slice(pairs, rows)
+    features <- pooled_features(memory, batch, vec_slice(known, target[rows]), engine)
     values[rows] <- features$base + learner_predict(model, engine$learner, features$x)
   }
   engine$centre[pairs$series] + engine$unit[pairs$series] * values
@@ -139,7 +146,7 @@ engine_roll.foretide_pooled_fit <- function(model, past, windows, since) {
   with_fallbacks(
     list(mean = pooled_forecasts(model, past, windows$origin, past, windows$target)),
     model, past$series[windows$target],
-    gru_baselines(model, past, vec_slice(past, windows$target), origin = windows$origin)
+    fallback_rows(model, past, vec_slice(past, windows$target), origin = windows$origin)
   )
 }
 
@@ -151,12 +158,12 @@ pooled_future <- function(model, past, future) {
 #' @export
 engine_forecast.foretide_pooled_fit <- function(model, past, future, probs) {
   if (!any(model$engine$status[future$series] == "ok") && !is.null(model$engine$fallbacks)) {
-    return(gru_baselines(model, past, future))
+    return(fallback_rows(model, past, future))
   }
   prediction <- pooled_future(model, past, future)
   prediction <- calibrated_forecast(model$engine$calibration, prediction, future, probs)
   with_fallbacks(prediction, model, future$series, {
-    baseline <- gru_baselines(model, past, future)
+    baseline <- fallback_rows(model, past, future)
     c(baseline, list(quantiles = normal_quantiles(baseline$mean, baseline$sd, probs)))
   })
 }
@@ -170,19 +177,12 @@ engine_fitted.foretide_pooled_fit <- function(model, past) {
     mean = replace(rep(NA_real_, nrow(past)), windows$target, mean),
     sd = model$engine$statistics$sigma[past$series]
   )
-  with_fallbacks(prediction, model, past$series, gru_baselines(model, past, past))
+  with_fallbacks(prediction, model, past$series, fallback_rows(model, past, past))
 }
 
 #' @export
 engine_simulate.foretide_pooled_fit <- function(model, past, future, nsim) {
-  paths <- if (any(model$engine$status[future$series] == "ok")) {
-    calibrated_paths(model$engine$calibration, pooled_future(model, past, future), future, nsim)
-  } else {
-    matrix(NA_real_, nrow(future), nsim)
-  }
-  with_fallbacks(list(paths = paths), model, future$series, {
-    gru_baselines(model, past, future, matrix(stats::rnorm(length(paths)), ncol = nsim))
-  })$paths
+  paths_with_fallbacks(model, past, future, nsim, pooled_future(model, past, future))
 }
 
 #' @export

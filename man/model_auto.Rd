@@ -54,8 +54,8 @@ The candidates depend on the step and the length of the history:\tabular{lll}{
    \code{ets}, \code{theta} \tab \code{\link[=model_ets]{model_ets()}} and \code{\link[=model_theta]{model_theta()}}, on the shortest season \tab Always \cr
    \code{arima} \tab \code{\link[=model_arima]{model_arima()}} with the regressors, on the shortest season \tab Always \cr
    \code{naive} \tab \code{\link[=model_baseline]{model_baseline()}}, on the shortest season \tab Always \cr
-   \code{ets_long}, \code{naive_long} \tab The same on the longest season, such as a week of hours \tab If there are two \cr
-   \code{calendar} \tab \code{\link[=model_calendar]{model_calendar()}} with the regressors, holidays, events and every season \tab Always \cr
+   \code{ets_long}, \code{naive_long} \tab The same on the longest season \tab If there are two seasons \cr
+   \code{calendar} \tab \code{\link[=model_calendar]{model_calendar()}} with every season, regressor, holiday and event \tab Always \cr
    \code{boost}, \code{gru} \tab \code{\link[=model_boost]{model_boost()}} and \code{\link[=model_gru]{model_gru()}} \tab If asked for \cr
 }
 

@@ -80,8 +80,8 @@ Each horizon is forecast directly from what was known at its origin, so errors a
 Each series is measured in units of its usual change. The trees only correct a seasonal average
 that is carried forward along any steady trend, so a rising series keeps rising.
 
-The last fifth of each series is held out, up to 365 steps or 14 seasons. The errors there, and on
-rows taken in by \code{\link[=advance]{advance()}}, give conformal intervals and the paths of
+The last fifth of each series is held out, up to 365 steps or 14 seasons. The errors there, and
+on rows taken in by \code{\link[=advance]{advance()}}, give conformal intervals and the paths of
 \link[=simulate.foretide_fit]{simulate()}.
 }
 
@@ -94,8 +94,8 @@ rows taken in by \code{\link[=advance]{advance()}}, give conformal intervals and
 \section{Limits}{
 
 A panel is thinned to 300,000 training rows. A series that is constant, or has fewer than four
-pairs of values a season apart, falls back to a baseline. Series that were not in the fit can't be
-forecast. \code{weights} are for tables only. Intervals are calibrated up to \code{horizon}, or as far as
+pairs of values a season apart, falls back to a baseline. Series that were not in the fit can't
+be forecast. \code{weights} are for tables only. Intervals are calibrated up to \code{horizon}, or as far as
 in \code{\link[=conformalize]{conformalize()}}, and tend to be too narrow far beyond it.
 }
 

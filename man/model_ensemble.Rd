@@ -40,8 +40,8 @@ to a baseline in a series that another could fit.
 
 \code{print()} and \code{tidy(model, type = "leaderboard")} rank the members and their combination by the
 inner backtest: \code{mae}; \code{relative_mae}, the geometric mean over series of the error as a multiple
-of the combination's; and the mean \code{weight}. Learnt weights have seen those errors, which flatters
-the combination a little: \code{\link[=backtest]{backtest()}} gives an untouched figure.
+of the combination's; and the mean \code{weight}. Learnt weights have seen those errors, which
+flatters the combination a little: \code{\link[=backtest]{backtest()}} gives an untouched figure.
 
 \link[=tidy.foretide_fit]{tidy()} has each series' weights as \code{estimate}, with the member as \code{term},
 for horizons \code{from} one step \code{to} another. \code{coef()} has those for the nearest horizons.

@@ -4,11 +4,11 @@ source("bench/peers/prophet.R", local = TRUE)
 loadNamespace("forecast")
 set.seed(1)
 
-# The ridership study -------------------------------------------------------------------------------
+# The ridership study ----
 
 rides <- cta_lines()
 p1 <- prophet_p1()
-describe_errors <- function(errors) sprintf("RMSE %.4f, MAE %.4f", errors[["rmse"]], errors[["mae"]])
+describe_errors <- function(errors) sprintf("RMSE %.4f, MAE %.4f", errors[[1L]], errors[[2L]])
 
 ridership <- function(spec) {
   run <- timed(fit(spec, rides$past, index = date, key = line))
@@ -32,7 +32,7 @@ report(
   c("RMSE at most 0.105" = boost$rmse <= 0.105), peer_name = "Prophet"
 )
 
-# Competitions --------------------------------------------------------------------------------------
+# Competitions ----
 
 # `peer` is timed on 30 evenly spaced series, and the times shown are then for one series.
 compete <- function(name, label, spec, period, target, peer = NULL, limit = NULL) {
@@ -61,7 +61,7 @@ compete("m3_monthly", "auto", model_auto(value ~ 1), 12, 0.84, forecast::auto.ar
 compete("tourism_quarterly", "auto", model_auto(value ~ 1), 4, 1.54)
 compete("m4_hourly", "auto", model_auto(value ~ 1, period = c(24, 168)), 24, 0.85, limit = 300)
 
-# Backtests -----------------------------------------------------------------------------------------
+# Backtests ----
 
 # With its defaults and the country's holidays, on the local clock.
 prophet_spec <- function(country) {

@@ -75,7 +75,8 @@ test_that("auto's candidates suit the data and the arguments", {
   blue <- data$past[data$past$route == "blue", ]
   expect_true("calendar" %in% tried(model_auto(rides ~ s(temp), holidays = "US"), blue, date))
   withr::local_seed(1)
-  hours <- data.frame(t = 1:600, y = 10 + sinpi(1:600 / 3) + (1:600 %% 42 < 6) + rnorm(600, sd = 0.1))
+  t <- 1:600
+  hours <- data.frame(t = t, y = 10 + sinpi(t / 3) + (t %% 42 < 6) + rnorm(600, sd = 0.1))
   expect_true("ets_long" %in% tried(model_auto(y ~ 1, period = c(6, 42)), hours, t))
   skip_if_not_installed("lightgbm")
   added <- tried(model_auto(rides ~ 1, boost = TRUE, gru = TRUE), blue[1:70, ], date)
