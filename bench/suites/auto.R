@@ -1,7 +1,9 @@
 # model_auto(), model_boost() and model_ets(), beside Prophet and the forecast package.
 
 source("bench/peers/prophet.R", local = TRUE)
-loadNamespace("forecast")
+invisible(loadNamespace("forecast"))
+# Prophet finds its table of holidays only when it is attached.
+suppressMessages(library(prophet))
 set.seed(1)
 
 # The ridership study ----
@@ -87,7 +89,15 @@ against_prophet <- function(name, as_time, country, horizon, origins, step) {
     auto = model_auto(value ~ 1, holidays = country), prophet = prophet_spec(country),
     naive = model_baseline(value ~ 1, period = if (inherits(rows$time, "Date")) 7 else 168)
   )
-  results <- suppressWarnings(backtest(specs, rows, "time", "series", horizon, origins, step, 0.9))
+  # A baseline must not stand in for Prophet unseen.
+  results <- withCallingHandlers(
+    backtest(specs, rows, "time", "series", horizon, origins, step, level = 0.9),
+    warning = function(warning) {
+      fell_back <- inherits(warning, c("foretide_warning_fallback", "foretide_warning_failed"))
+      if (fell_back) cat(conditionMessage(warning), "\n")
+      invokeRestart("muffleWarning")
+    }
+  )
   board <- leaderboard(results)
   of <- function(column) as.list(stats::setNames(board[[column]], board$.model))
   mae <- of("mae")

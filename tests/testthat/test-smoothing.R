@@ -69,7 +69,7 @@ test_that("no small move of an estimate improves the fit", {
 })
 
 test_that("additive intervals have their closed form", {
-  model <- ets_of(USAccDeaths, "AAA", damped = TRUE)
+  model <- open_fit(ets_of(USAccDeaths, "AAA", damped = TRUE))
   model$engine$fits[c("alpha", "beta", "gamma", "phi")] <- list(0.4, 0.1, 0.3, 0.9)
   j <- 1:39
   weights <- 0.4 + 0.1 * cumsum(0.9^j) + 0.3 * (j %% 12 == 0)
