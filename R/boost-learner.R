@@ -35,7 +35,7 @@ learner_predict.foretide_boost_fit <- function(model, learner, x) {
     return(if (n_classes(model) > 0L) matrix(0, 0L, n_classes(model)) else numeric())
   }
   booster <- lightgbm::lgb.load(model_str = learner$text)
-  threads <- list(num_threads = boost_threads(nrow(x)))
+  threads <- list(num_threads = boost_threads(model))
   given <- stats::predict(booster, unname(x), params = threads)
   if (n_classes(model) == 0L) {
     return(learner$centre + learner$spread * given)
@@ -67,13 +67,10 @@ grow_trees <- function(model, learner, training, trees, validation = NULL) {
   learner
 }
 
-openmp_owner <- new.env(parent = emptyenv())
-
-# lightgbm's idle threads spin, which costs more than they save on few rows. They do not survive a
-# fork, and a child that asked for them would wait for ever.
-boost_threads <- function(n_rows) {
-  openmp_owner$process <- openmp_owner$process %||% Sys.getpid()
-  if (n_rows < 20000 || openmp_owner$process != Sys.getpid()) 1L else thread_count()
+# lightgbm's threads spin while they wait, which on a busy machine makes a fit many times slower,
+# and they do not survive a fork.
+boost_threads <- function(model) {
+  model$spec$settings$parameters$num_threads %||% 1L
 }
 
 boost_parameters <- function(model, learner, n) {
@@ -88,7 +85,7 @@ boost_parameters <- function(model, learner, n) {
     bagging_fraction = 0.8,
     bagging_freq = as.integer(n >= 50), lambda_l2 = 1, feature_pre_filter = FALSE,
     seed = learner$seed, deterministic = TRUE, force_col_wise = TRUE,
-    num_threads = boost_threads(n), verbosity = -1L
+    num_threads = boost_threads(model), verbosity = -1L
   )
   utils::modifyList(c(boost_objective(model), defaults), as.list(settings$parameters))
 }

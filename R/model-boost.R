@@ -56,6 +56,7 @@
 #'   learns up to a quarter of the history. Later steps are treated as this one, plus the trend.
 #' @param period Series: a whole number of steps in the season, or `NULL` to take it from the index.
 #' @param parameters A named list of further lightgbm parameters, which win over the defaults.
+#'   lightgbm runs on one thread unless they include `num_threads`.
 #' @return A specification, for [fit()][fit.foretide_spec].
 #' @family models
 #' @examplesIf requireNamespace("lightgbm", quietly = TRUE)

@@ -47,7 +47,8 @@ learns up to a quarter of the history. Later steps are treated as this one, plus
 
 \item{period}{Series: a whole number of steps in the season, or \code{NULL} to take it from the index.}
 
-\item{parameters}{A named list of further lightgbm parameters, which win over the defaults.}
+\item{parameters}{A named list of further lightgbm parameters, which win over the defaults.
+lightgbm runs on one thread unless they include \code{num_threads}.}
 }
 \value{
 A specification, for \link[=fit.foretide_spec]{fit()}.

@@ -16,7 +16,7 @@ ridership <- function(spec) {
   run <- timed(fit(spec, rides$past, index = date, key = line))
   ahead <- forecast(run$value, rides$future, level = 0.9)
   errors <- ridership_errors(ahead, ahead$.pred)
-  coverage <- score_coverage(ahead, rides, .pred_lower, .pred_upper)$.estimate
+  coverage <- score_coverage(ahead, rides)$.estimate
   answer <- sprintf("%s, 90%% covers %.1f%%", describe_errors(errors), 100 * coverage)
   answers <- c(answer, describe_errors(p1$errors))
   c(as.list(errors), list(seconds = run$seconds, coverage = coverage, answers = answers))
@@ -44,7 +44,7 @@ compete <- function(name, label, spec, period, target, peer = NULL, limit = NULL
   ahead <- forecast(run$value, rows$test, level = 0.9)
   scale <- vapply(values, function(y) mean(abs(diff(y, period))), 0)
   mase <- mean(abs(ahead$value - ahead$.pred) / scale[ahead$series])
-  coverage <- score_coverage(ahead, value, .pred_lower, .pred_upper)$.estimate
+  coverage <- score_coverage(ahead, value)$.estimate
   answer <- sprintf("MASE %.4f, 90%% covers %.1f%%", mase, 100 * coverage)
   checks <- stats::setNames(mase <= target, paste("MASE at most", target))
   if (!is.null(limit)) checks[paste("under", limit, "s")] <- run$seconds < limit
