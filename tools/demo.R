@@ -19,7 +19,7 @@ scores <- lapply(specs, function(spec) {
     RMSE = score_rmse(ahead, rides, .pred)$.estimate,
     MAE = score_mae(ahead, rides, .pred)$.estimate,
     MASE = score_mase(ahead, rides, .pred)$.estimate,
-    coverage_90 = score_coverage(ahead, rides, .pred_lower, .pred_upper)$.estimate,
+    coverage_90 = score_coverage(ahead, rides)$.estimate,
     seconds_to_fit = seconds
   )
 })
