@@ -7,13 +7,16 @@ is_number <- function(x) {
   is.numeric(x) && length(x) == 1L && !is.na(x)
 }
 
+is_count <- function(x, min, max) {
+  is_number(x) && x == trunc(x) && x >= min && x <= max
+}
+
 check_count <- function(x, min = 1, max = .Machine$integer.max, allow_null = FALSE,
                         arg = caller_arg(x)) {
-  if (allow_null && is.null(x) || is_number(x) && x == trunc(x) && x >= min && x <= max) {
-    return(invisible())
+  if (!is_count(x, min, max) && !(allow_null && is.null(x))) {
+    most <- if (missing(max)) "up" else paste("to", big_number(max))
+    fail_argument(x, arg, paste("a whole number from", min, most))
   }
-  range <- if (missing(max)) paste("of at least", min) else paste("from", min, "to", big_number(max))
-  fail_argument(x, arg, paste("a whole number", range))
 }
 
 check_flag <- function(x, allow_null = FALSE, arg = caller_arg(x)) {

@@ -98,7 +98,9 @@ check_not_text_numbers <- function(x, name) {
 fail_text_numbers <- function(name, values) {
   column <- paste0("data$", as_code(name))
   grouped <- sprintf("as.numeric(gsub(\",\", \"\", %s))", column)
-  decimal <- sprintf("as.numeric(chartr(\",\", \".\", gsub(\".\", \"\", %s, fixed = TRUE)))", column)
+  decimal <- sprintf(
+    "as.numeric(chartr(\",\", \".\", gsub(\".\", \"\", %s, fixed = TRUE)))", column
+  )
   commas <- grep(",", values, fixed = TRUE, value = TRUE)
   thousands <- all(grepl("^\\D*\\d{1,3}(,\\d{3})+(\\.\\d+)?\\D*$", commas))
   fail("text_numbers", c(
@@ -114,8 +116,8 @@ fail_text_numbers <- function(name, values) {
   ))
 }
 
-# `x`, with `y` where it is missing. rlang's operator of this name leaves NaN in place, and a mean of
-# nothing is NaN.
+# `x`, with `y` where it is missing. rlang's operator of this name leaves NaN in place, and a mean
+# of nothing is NaN.
 `%|%` <- function(x, y) {
   missing <- is.na(x)
   x[missing] <- if (length(y) == 1L) y else y[missing]

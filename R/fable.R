@@ -1,13 +1,14 @@
 #' Use foretide with fable
 #'
-#' `fable_model()` lets a specification be fitted by `fabletools::model()`, one series at a time, and
-#' so be reconciled across a hierarchy. The other way round, `fabletools::as_fable()` turns the result
-#' of [forecast()][forecast.foretide_fit] into a fable, for `fabletools::accuracy()` and its plots.
-#' A tsibble needs no conversion: [fit()][fit.foretide_spec] takes its index and key.
+#' `fable_model()` lets a specification be fitted by `fabletools::model()`, one series at a time,
+#' and so be reconciled across a hierarchy. The other way round, `fabletools::as_fable()` turns the
+#' result of [forecast()][forecast.foretide_fit] into a fable, for `fabletools::accuracy()` and its
+#' plots. A tsibble needs no conversion: [fit()][fit.foretide_spec] takes its index and key.
 #'
-#' A fable holds a distribution for each row. It is normal, or log-normal for a `log()` outcome, with
-#' the forecast's mean and the width of its interval. That is exact for normal models. For conformal
-#' intervals it holds only at the level of the forecast, which is 95% in `fabletools::model()`.
+#' A fable holds a distribution for each row. It is normal, or log-normal for a `log()` outcome,
+#' with the forecast's mean and the width of its interval. That is exact for normal models. For
+#' conformal intervals it holds only at the level of the forecast, which is 95% in
+#' `fabletools::model()`.
 #'
 #' @param spec A specification, from a `model_*()` function.
 #' @param x The result of `forecast()`.
@@ -100,7 +101,9 @@ as_fable.foretide_forecast <- function(x, ...) {
   check_no_dots(...)
   training <- forecast_training(x, "x")
   outcome <- training$outcome
-  rows <- as_tidy(as_table(x)[setdiff(names(x), grep("^\\.(pred|horizon)", names(x), value = TRUE))])
+  rows <- as_tidy(
+    as_table(x)[setdiff(names(x), grep("^\\.(pred|horizon)", names(x), value = TRUE))]
+  )
   time <- rows[[training$index]]
   if (is.character(time) || is.factor(time)) {
     rows[[training$index]] <- conform_time(training$calendar, time, training$index)
@@ -114,7 +117,9 @@ as_fable.foretide_forecast <- function(x, ...) {
 distributions <- function(ahead, transform) {
   width <- 2 * stats::qnorm((1 + attr(ahead, "level")) / 2)
   if (transform != "log") {
-    return(distributional::dist_normal(ahead$.pred, (ahead$.pred_upper - ahead$.pred_lower) / width))
+    return(
+      distributional::dist_normal(ahead$.pred, (ahead$.pred_upper - ahead$.pred_lower) / width)
+    )
   }
   sd <- log(ahead$.pred_upper / ahead$.pred_lower) / width
   distributional::dist_lognormal(log(ahead$.pred) - sd^2 / 2, sd)

@@ -28,7 +28,8 @@
 #' @param ... Not used.
 #' @return A fitted model. It is plain data, and can be saved with [saveRDS()]. It keeps the
 #'   columns of `data` that it uses, and no others.
-#' @seealso [formulas], [limits], [workers], and [forecast()][forecast.foretide_fit] for the next step.
+#' @seealso [formulas], [limits], [workers], and [forecast()][forecast.foretide_fit] for the next
+#'   step.
 #' @examples
 #' recent <- subset(chicago_rides, date >= "2016-01-01")
 #' model_arima(rides ~ temp, order = c(1, 0, 0), seasonal = c(0, 1, 1)) |>

@@ -23,7 +23,10 @@ open_fit <- function(model) {
     fail("format", "This is not a whole fitted model. Fit it again.")
   }
   if (!is.null(model$checksum) && !identical(model$checksum, checksum(unclass(model)[fit_parts]))) {
-    fail("format", c("This model has been changed or damaged since it was fitted.", i = "Fit it again."))
+    fail(
+      "format",
+      c("This model has been changed or damaged since it was fitted.", i = "Fit it again.")
+    )
   }
   model$checksum <- NULL
   model

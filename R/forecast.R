@@ -69,7 +69,9 @@ prediction_columns <- function(model, future, probs, of_mean = FALSE) {
     engine_forecast(model, past_panel(model), rows, unname(probs))
   })
   unknown <- future$usable & is.na(prediction$mean)
-  warn_no_forecast(panel$row[unknown], rep("their series has no observations to go on", sum(unknown)))
+  warn_no_forecast(
+    panel$row[unknown], rep("their series has no observations to go on", sum(unknown))
+  )
   outcome <- model$blueprint$outcome
   quantiles <- if (of_mean) {
     mean_quantiles(model, prediction, panel$offset, probs)

@@ -94,7 +94,8 @@ steps_after_origin <- function(model, later, hint) {
     fail("not_future", rows = rows, c(
       "{.arg new_data} must come after what the model has seen, unlike {name_rows(rows)}.",
       x = paste(
-        "Row {first} is for {format(times_of(later)[first])}, and {name_series(later$keys, series)}",
+        "Row {first} is for {format(times_of(later)[first])},",
+        "and {name_series(later$keys, series)}",
         "was observed until {format(time_at(later$calendar, series, origin[[first]]))}."
       ),
       i = hint

@@ -82,7 +82,7 @@ locate_times <- function(later) {
   if (length(rows) > 0L) {
     fail("irregular", rows = rows, c(
       "{.field {index}} falls between the model's time steps in {name_rows(rows)}.",
-      i = "The step is {describe_step(later$calendar)}, and {format(time[rows[[1]]])} is not on one."
+      i = "The step is {describe_step(later$calendar)}, and {format(time[rows[1]])} is off it."
     ))
   }
   check_distinct_times(later, later$step, in_time_order(later))

@@ -23,17 +23,17 @@
 #' does not run, and gets no forecast.
 #'
 #' @section Regressors:
-#' Forecasts take future regressors as known. Their own uncertainty, such as a weather forecast's, is
-#' not in the intervals.
+#' Forecasts take future regressors as known. Their own uncertainty, such as a weather forecast's,
+#' is not in the intervals.
 #'
 #' @section Reproducibility:
-#' Results depend on `set.seed()` and never on the number of threads. They can differ slightly between
-#' processors, whose vector instructions round differently.
+#' Results depend on `set.seed()` and never on the number of threads. They can differ slightly
+#' between processors, whose vector instructions round differently.
 #'
 #' @section Conditions:
 #' Errors have the classes `foretide_error` and `foretide_error_<kind>`, such as
-#' `foretide_error_duplicate_times`. Warnings are named likewise. One that names rows of the data has
-#' all of them in its `rows` field.
+#' `foretide_error_duplicate_times`. Warnings are named likewise. One that names rows of the data
+#' has all of them in its `rows` field.
 #'
 #' @name limits
 NULL

@@ -99,7 +99,11 @@ design_matrix <- function(terms, frame) {
 }
 
 evaluate_term <- function(code, label, mask) {
-  value <- if (is.symbol(code)) eval(code, mask) else evaluating(eval(code, mask), label, code, mask)
+  value <- if (is.symbol(code)) {
+    eval(code, mask)
+  } else {
+    evaluating(eval(code, mask), label, code, mask)
+  }
   if (!is.atomic(value) || NROW(value) != NROW(mask[[names(mask)[[1L]]]])) {
     fail("formula", "{.code {label}} must give one value for each row.")
   }
@@ -112,7 +116,9 @@ evaluating <- function(expr, label, code, mask) {
   value <- withCallingHandlers(
     with_failure(expr, "formula", "Can't evaluate {.code {label}}."),
     error = function(cause) {
-      for (name in intersect(all.vars(code), names(mask))) check_not_text_numbers(mask[[name]], name)
+      for (name in intersect(all.vars(code), names(mask))) {
+        check_not_text_numbers(mask[[name]], name)
+      }
     },
     warning = function(cause) {
       if (conditionMessage(cause) == gettext("NaNs produced", domain = "R")) {

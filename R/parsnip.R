@@ -86,8 +86,8 @@ register_parsnip_mode <- function(name, mode, engine) {
   types <- if (mode == "regression") c("numeric", engine$intervals) else c("class", "prob")
   for (type in types) {
     arguments <- c(
-      alist(object = object$fit, new_data = new_data), list(type = type),
-      if (type %in% engine$intervals) alist(level = level)
+      list(object = quote(object$fit), new_data = quote(new_data), type = type),
+      if (type %in% engine$intervals) list(level = quote(level))
     )
     parsnip::set_pred(name, mode, "foretide", type, list(
       pre = NULL, post = parsnip_shapes[[type]], func = c(fun = "predict"), args = arguments

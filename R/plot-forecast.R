@@ -70,6 +70,8 @@ forecast_legend <- function(level) {
     NULL,
     values = c(Observed = plot_colours[["observed"]], Forecast = plot_colours[["model"]]),
     breaks = c("Observed", "Forecast"),
-    labels = c(Observed = "Observed", Forecast = sprintf("Forecast, with %g%% interval", 100 * level))
+    labels = c(
+      Observed = "Observed", Forecast = sprintf("Forecast, with %g%% interval", 100 * level)
+    )
   )
 }

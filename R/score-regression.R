@@ -72,9 +72,10 @@ score_mae <- regression_score("score_mae", function(rows) {
 
 #' @rdname score_rmse
 #' @export
-score_bias <- regression_score("score_bias", direction = "zero", range = c(-Inf, Inf), function(rows) {
-  average(rows, rows$estimate - rows$truth)
-})
+score_bias <- regression_score(
+  "score_bias", function(rows) average(rows, rows$estimate - rows$truth),
+  direction = "zero", range = c(-Inf, Inf)
+)
 
 #' @rdname score_rmse
 #' @export
@@ -90,7 +91,9 @@ score_rsq <- regression_score("score_rsq", direction = "maximize", range = c(0, 
   estimate <- centred(rows$estimate)
   spread <- sqrt(average(rows, truth^2)) * sqrt(average(rows, estimate^2))
   if (any(spread == 0, na.rm = TRUE)) {
-    caution("undefined_score", "R squared is {.code NA} where the truth or the estimate is constant.")
+    caution(
+      "undefined_score", "R squared is {.code NA} where the truth or the estimate is constant."
+    )
   }
   (average(rows, truth * estimate) / spread)^2
 })

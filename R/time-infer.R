@@ -35,7 +35,8 @@ infer_unit <- function(time, gaps_in) {
     # Where midnight is skipped by daylight saving, that day's stamp is an hour late.
     if (any(day_gaps == 0) || diff(range(clock %% seconds_in_day)) > 3600) {
       size_in <- function(place) common_divisor(unique(gaps_in(place)))
-      # Steps of several hours are taken to keep their clock times, unless the stamps show otherwise.
+      # Steps of several hours are taken to keep their clock times, unless the stamps show
+      # otherwise.
       on_clock <- all(gaps_in(clock) > 0) && size_in(clock) >= max(7200, size_in(as.double(time)))
       return(if (on_clock) "clock" else "second")
     }

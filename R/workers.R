@@ -45,7 +45,9 @@ worker_shares <- function(items) {
 on_workers <- function(fn, tasks) {
   settings <- list(foretide.threads = thread_count(), foretide.future = FALSE)
   start <- function(arguments) {
-    call <- list(run = run_task, fn = fn, arguments = arguments, settings = settings, rng = RNGkind())
+    call <- list(
+      run = run_task, fn = fn, arguments = arguments, settings = settings, rng = RNGkind()
+    )
     future::future(
       quote(run(fn, arguments, settings, rng)),
       substitute = FALSE, globals = call, seed = NULL

@@ -20,15 +20,16 @@ as_fable.foretide_forecast(x, ...)
 \code{fable_model()} gives a model definition, and \code{as_fable()} a fable.
 }
 \description{
-\code{fable_model()} lets a specification be fitted by \code{fabletools::model()}, one series at a time, and
-so be reconciled across a hierarchy. The other way round, \code{fabletools::as_fable()} turns the result
-of \link[=forecast.foretide_fit]{forecast()} into a fable, for \code{fabletools::accuracy()} and its plots.
-A tsibble needs no conversion: \link[=fit.foretide_spec]{fit()} takes its index and key.
+\code{fable_model()} lets a specification be fitted by \code{fabletools::model()}, one series at a time,
+and so be reconciled across a hierarchy. The other way round, \code{fabletools::as_fable()} turns the
+result of \link[=forecast.foretide_fit]{forecast()} into a fable, for \code{fabletools::accuracy()} and its
+plots. A tsibble needs no conversion: \link[=fit.foretide_spec]{fit()} takes its index and key.
 }
 \details{
-A fable holds a distribution for each row. It is normal, or log-normal for a \code{log()} outcome, with
-the forecast's mean and the width of its interval. That is exact for normal models. For conformal
-intervals it holds only at the level of the forecast, which is 95\% in \code{fabletools::model()}.
+A fable holds a distribution for each row. It is normal, or log-normal for a \code{log()} outcome,
+with the forecast's mean and the width of its interval. That is exact for normal models. For
+conformal intervals it holds only at the level of the forecast, which is 95\% in
+\code{fabletools::model()}.
 }
 \examples{
 \dontshow{if (requireNamespace("fabletools", quietly = TRUE)) (if (getRversion() >= "3.4") withAutoprint else force)(\{ # examplesIf}

@@ -65,5 +65,6 @@ model_arima(rides ~ temp, order = c(1, 0, 0), seasonal = c(0, 1, 1)) |>
   fit(recent, index = date, key = station)
 }
 \seealso{
-\link{formulas}, \link{limits}, \link{workers}, and \link[=forecast.foretide_fit]{forecast()} for the next step.
+\link{formulas}, \link{limits}, \link{workers}, and \link[=forecast.foretide_fit]{forecast()} for the next
+step.
 }

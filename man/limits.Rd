@@ -32,20 +32,20 @@ does not run, and gets no forecast.
 
 \section{Regressors}{
 
-Forecasts take future regressors as known. Their own uncertainty, such as a weather forecast's, is
-not in the intervals.
+Forecasts take future regressors as known. Their own uncertainty, such as a weather forecast's,
+is not in the intervals.
 }
 
 \section{Reproducibility}{
 
-Results depend on \code{set.seed()} and never on the number of threads. They can differ slightly between
-processors, whose vector instructions round differently.
+Results depend on \code{set.seed()} and never on the number of threads. They can differ slightly
+between processors, whose vector instructions round differently.
 }
 
 \section{Conditions}{
 
 Errors have the classes \code{foretide_error} and \verb{foretide_error_<kind>}, such as
-\code{foretide_error_duplicate_times}. Warnings are named likewise. One that names rows of the data has
-all of them in its \code{rows} field.
+\code{foretide_error_duplicate_times}. Warnings are named likewise. One that names rows of the data
+has all of them in its \code{rows} field.
 }
 

@@ -24,7 +24,9 @@ lacking <- function(versions) {
 
 # Installs foretide from the checkout, with what it needs and the named packages in Suggests.
 install_foretide <- function(suggested = character()) {
-  wanted <- c(declared_packages(c("Imports", "LinkingTo")), declared_packages("Suggests")[suggested])
+  wanted <- c(
+    declared_packages(c("Imports", "LinkingTo")), declared_packages("Suggests")[suggested]
+  )
   if (length(lacking(wanted)) > 0L) utils::install.packages(lacking(wanted), lib = project_library)
   if (length(lacking(wanted)) > 0L) stop("Could not install ", toString(lacking(wanted)), ".")
 

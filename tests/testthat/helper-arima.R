@@ -12,14 +12,18 @@ simulated_arima <- function(seed) {
   order <- c(sample(0:3, 1), sample(0:2, 1, prob = c(5, 4, 1)), sample(0:3, 1))
   period <- sample(c(4, 7, 12), 1)
   product <- function(order, seasonal_order) {
-    spread <- as.vector(rbind(random_factor(seasonal_order), matrix(0, period - 1, seasonal_order + 1)))
+    spread <- as.vector(
+      rbind(random_factor(seasonal_order), matrix(0, period - 1, seasonal_order + 1))
+    )
     terms <- outer(random_factor(order), spread[seq_len(period * seasonal_order + 1)])
     as.vector(rowsum(as.vector(terms), as.vector(row(terms) + col(terms))))[-1]
   }
   n <- sample(c(60, 120, 400), 1)
   arma <- list(ar = -product(order[1], seasonal[1]), ma = product(order[3], seasonal[3]))
   y <- as.vector(stats::arima.sim(Filter(length, arma), n + 6))
-  for (lag in rep(c(1, period), c(order[2], seasonal[2]))) y <- stats::diffinv(y, lag)[-seq_len(lag)]
+  for (lag in rep(c(1, period), c(order[2], seasonal[2]))) {
+    y <- stats::diffinv(y, lag)[-seq_len(lag)]
+  }
   data <- data.frame(time = seq_len(n + 6), x = stats::rnorm(n + 6))
   data$y <- y + if (seed %% 4 == 0) 2 * data$x else 0
   if (seed %% 5 < 2) data$y[c(sample(2:(n - 1), n %/% 15), n %/% 2 + 0:3)] <- NA

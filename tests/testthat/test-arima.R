@@ -3,7 +3,9 @@
 dense_arima <- function(y, ar, ma, differencing, n_ahead) {
   n <- length(y) + n_ahead
   weights <- c(1, ARMAtoMA(ar, ma, 3000))
-  covariances <- vapply(0:(n - 1), function(k) sum(weights[1:(3001 - k)] * weights[(k + 1):3001]), 0)
+  covariances <- vapply(
+    0:(n - 1), function(k) sum(weights[1:(3001 - k)] * weights[(k + 1):3001]), 0
+  )
   operator <- toeplitz(c(differencing, numeric(n))[1:n])
   operator[upper.tri(operator)] <- 0
   integrate <- solve(operator)
@@ -11,7 +13,9 @@ dense_arima <- function(y, ar, ma, differencing, n_ahead) {
   seen <- which(!is.na(y))
   anchors <- seen[qr(t(start[seen, , drop = FALSE]))$pivot[seq_len(ncol(start))]]
   contrast <- diag(n)
-  if (length(anchors) > 0) contrast[, anchors] <- contrast[, anchors] - start %*% solve(start[anchors, ])
+  if (length(anchors) > 0) {
+    contrast[, anchors] <- contrast[, anchors] - start %*% solve(start[anchors, ])
+  }
   covariance <- contrast %*% integrate %*% toeplitz(covariances) %*% t(contrast %*% integrate)
   errors <- contrast %*% replace(numeric(n), seen, y[seen])
   used <- setdiff(seen, anchors)
@@ -100,7 +104,9 @@ test_that("the exhaustive search finds the best of the models fitted one by one"
 
 test_that("NA orders are chosen and the others kept", {
   y <- ts(withr::with_seed(1, arima.sim(list(ar = c(0.5, 0, -0.4)), 2000)), frequency = 12)
-  orders <- function(...) unlist(glance(fit(model_arima(y ~ 1, ...), y))[c("p", "d", "q", "P", "D", "Q")])
+  orders <- function(...) {
+    unlist(glance(fit(model_arima(y ~ 1, ...), y))[c("p", "d", "q", "P", "D", "Q")])
+  }
   expect_equal(unname(orders(order = c(NA, 0, 0))), c(3, 0, 0, 0, 0, 0))
   expect_lte(orders(order = c(NA, 0, 0), max_p = 2)[["p"]], 2)
   expect_equal(unname(orders(seasonal = c(1, 0, 0))[4:6]), c(1, 0, 0))
@@ -153,7 +159,9 @@ test_that("intervals cover as they claim", {
 test_that("paths keep the errors' correlation over time and across series", {
   withr::local_seed(1)
   shocks <- matrix(rnorm(2000), ncol = 2) %*% chol(matrix(c(1, 0.8, 0.8, 1), 2))
-  data <- data.frame(id = rep(1:2, each = 1000), time = 1:1000, y = c(filter(shocks, 0.7, "recursive")))
+  data <- data.frame(
+    id = rep(1:2, each = 1000), time = 1:1000, y = c(filter(shocks, 0.7, "recursive"))
+  )
   model <- fit(model_arima(y ~ 1, order = c(1, 0, 0)), data, time, id)
   future <- data.frame(id = c(1, 1, 2), time = c(1001, 1003, 1001))
   paths <- t(matrix(simulate(model, 20000, new_data = future)$.sim, 3))
@@ -180,7 +188,9 @@ test_that("the filter stays stable where AR and MA roots almost cancel on the un
   model <- open_fit(model)
   for (distance in c(3e-7, 7e-7, 2e-6)) {
     ma2 <- 0.7235939786
-    model$engine$fits$arma[1, ] <- c(1.1234423, -0.180606, -0.9999912 - ma2, ma2, 1 - distance, -0.99728)
+    model$engine$fits$arma[1, ] <- c(
+      1.1234423, -0.180606, -0.9999912 - ma2, ma2, 1 - distance, -0.99728
+    )
     expect_lt(sd(tail(residuals(advance(model, data[-(1:100), ])), 1000)), 1.5)
   }
 })

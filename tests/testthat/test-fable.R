@@ -36,7 +36,9 @@ test_that("a forecast becomes a fable with the same means, intervals and accurac
 
 test_that("a model gives the same forecasts inside fabletools", {
   data <- routes()
-  for (spec in list(model_arima(log(rides) ~ temp), model_ets(rides ~ 1), model_baseline(rides ~ 1))) {
+  for (spec in list(
+    model_arima(log(rides) ~ temp), model_ets(rides ~ 1), model_baseline(rides ~ 1)
+  )) {
     models <- fabletools::model(as_series(data$past), ours = fable_model(spec))
     direct <- fit(spec, data$past, date, route)
     ahead <- forecast(models, as_series(data$future))

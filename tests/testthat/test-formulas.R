@@ -11,7 +11,8 @@ test_that("terms that learn from the training rows are replayed as in lm()", {
   data <- one_route()
   degree <- 2
   formulas <- list(
-    rides ~ poly(temp, degree) + day_type, rides ~ splines::ns(temp, 3), rides ~ 0 + day_type * temp,
+    rides ~ poly(temp, degree) + day_type, rides ~ splines::ns(temp, 3),
+    rides ~ 0 + day_type * temp,
     rides ~ scale(temp) + offset(temp / 2), rides ~ weekdays(date) + I(temp > 15)
   )
   for (formula in formulas) {
@@ -71,7 +72,9 @@ test_that("the outcome can't be read through the right-hand side", {
 
 test_that("fourier() and trend() continue through gaps into the future", {
   days <- c(1:50, 58:90, 91:97)
-  data <- data.frame(date = as.Date("2020-01-01") + days, rides = 3 * sinpi(days / 6.25 + 0.3) + days)
+  data <- data.frame(
+    date = as.Date("2020-01-01") + days, rides = 3 * sinpi(days / 6.25 + 0.3) + days
+  )
   model <- regress(rides ~ fourier(12.5, K = 1) + trend(), utils::head(data, -7))
   expect_equal(forecast(model, horizon = 7)$.pred, utils::tail(data$rides, 7))
   expect_failure_of(regress(rides ~ fourier("week", 4), data), "argument", "from 1 to 3")

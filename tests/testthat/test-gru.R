@@ -91,7 +91,7 @@ test_that("results follow the seed and not the threads", {
 })
 
 test_that("several networks are averaged", {
-  model <- fit_routes(networks = 3)
+  model <- open_fit(fit_routes(networks = 3))
   week <- future[future$date < "2022-01-10", ]
   each <- vapply(coef(model), function(weights) {
     model$engine$weights <- list(weights)
@@ -109,6 +109,7 @@ test_that("a diverging run ends in an error or in the best weights so far", {
     class = "foretide_warning_diverged"
   )
   expect_true(all(is.finite(predict(model, future)$.pred)))
+  trained <- open_fit(trained)
   trained$engine$weights[[1]]$output.weight[] <- 1e6
   expect_error(forecast(trained, future), class = "foretide_error_diverged")
 })

@@ -1,4 +1,4 @@
-for_each_model("redundant regressors are dropped and named once", having = "aliases", function(model) {
+for_each_model("redundant regressors are dropped and named", having = "aliases", function(model) {
   widen <- function(rows) {
     for (day in 0:6) rows[[paste0("day", day)]] <- as.numeric(as.POSIXlt(rows$date)$wday == day)
     transform(rows, nothing = 0, weekend = day_type != "weekday")
@@ -18,13 +18,13 @@ for_each_model("redundant regressors are dropped and named once", having = "alia
   )
 })
 
-for_each_model("a regressor can be redundant in one series", having = "regressors", function(model) {
+for_each_model("a regressor is redundant in one series", having = "regressors", function(model) {
   data <- lapply(routes(), transform, works = as.numeric(route == "red" & temp > 18), nothing = 0)
   fitted <- quietly(fit_model(model, data$past, rides ~ temp + works + nothing))
   expect_true(all(is.finite(numbers(forecast(fitted, data$future)))))
 })
 
-for_each_model("future regressors that are absent or missing", having = "regressors", function(model) {
+for_each_model("absent or missing future regressors", having = "regressors", function(model) {
   data <- routes()
   fitted <- fit_model(model, data$past)
   expect_failure_of(forecast(fitted, data$future[-3]), "column", "temp")
@@ -44,15 +44,21 @@ for_each_model("levels and contrasts are those of the fit", having = "regressors
   withr::local_options(contrasts = c("contr.sum", "contr.poly"))
   one_type <- transform(data$future[first_day, ], day_type = factor(day_type))
   expect_equal(numbers(forecast(fitted, one_type)), expected, tolerance = model$tolerance)
-  expect_failure_of(forecast(fitted, transform(one_type, day_type = "strike")), "new_level", "strike")
+  expect_failure_of(
+    forecast(fitted, transform(one_type, day_type = "strike")), "new_level", "strike"
+  )
 })
 
 for_each_model("numbers as text are an error that names the column", function(model) {
   past <- routes()$past
   as_text <- function(x) format(round(100 * x), big.mark = ",", trim = TRUE)
-  expect_failure_of(fit_model(model, transform(past, rides = as_text(rides))), "text_numbers", "rides")
+  expect_failure_of(
+    fit_model(model, transform(past, rides = as_text(rides))), "text_numbers", "rides"
+  )
   if (model$regressors) {
-    expect_failure_of(fit_model(model, transform(past, temp = as_text(temp))), "text_numbers", "temp")
+    expect_failure_of(
+      fit_model(model, transform(past, temp = as_text(temp))), "text_numbers", "temp"
+    )
     expect_failure_of(
       fit_model(model, transform(past, temp = factor(as_text(temp)))), "text_numbers", "gsub"
     )
@@ -61,12 +67,18 @@ for_each_model("numbers as text are an error that names the column", function(mo
 
 for_each_model("infinite and impossible values are errors that name the rows", function(model) {
   past <- routes()$past
-  spoilt <- function(column, value) replace(past, column, list(replace(past[[column]], c(7, 40), value)))
+  spoilt <- function(column, value) {
+    replace(past, column, list(replace(past[[column]], c(7, 40), value)))
+  }
   expect_failure_of(fit_model(model, spoilt("rides", Inf)), "infinite", "rows 7 and 40")
-  expect_failure_of(fit_model(model, spoilt("rides", 0), log(rides) ~ 1), "outcome_range", "7 and 40")
+  expect_failure_of(
+    fit_model(model, spoilt("rides", 0), log(rides) ~ 1), "outcome_range", "7 and 40"
+  )
   if (model$regressors) {
     expect_failure_of(fit_model(model, spoilt("temp", -Inf)), "infinite", "rows 7 and 40")
-    expect_failure_of(fit_model(model, spoilt("temp", -1), rides ~ log(temp)), "infinite", "7 and 40")
+    expect_failure_of(
+      fit_model(model, spoilt("temp", -1), rides ~ log(temp)), "infinite", "7 and 40"
+    )
   }
 })
 
@@ -90,9 +102,13 @@ for_each_model("odd names, keys and containers work", function(model) {
 
 for_each_model("integer64 columns are read as numbers", function(model) {
   skip_if_not_installed("bit64")
-  data <- lapply(routes(), transform, rides = round(rides), temp = round(temp), route = nchar(route))
+  data <- lapply(
+    routes(), transform, rides = round(rides), temp = round(temp), route = nchar(route)
+  )
   wide <- lapply(data, function(rows) {
-    rows[c("rides", "temp", "route")] <- lapply(rows[c("rides", "temp", "route")], bit64::as.integer64)
+    rows[c("rides", "temp", "route")] <- lapply(
+      rows[c("rides", "temp", "route")], bit64::as.integer64
+    )
     rows
   })
   expect_equal(

@@ -5,7 +5,7 @@ with_route <- function(past, name, rides) {
   rbind(past, rows)
 }
 
-for_each_model("a broken series falls back, with one warning", having = "per_series", function(model) {
+for_each_model("broken series fall back, with a warning", having = "per_series", function(model) {
   data <- routes()
   past <- with_route(with_route(data$past, "{stop('evaluated')}", rep(12, 30)), "new", 40)
   result <- with_warnings(fit_model(model, past))
@@ -53,7 +53,9 @@ for_each_model("a working-day route has no forecast for Saturday", function(mode
   data <- routes()
   runs <- function(rows) rows$route == "blue" | rows$day_type == "weekday"
   fitted <- fit_model(model, data$past[runs(data$past), ], rides ~ 1)
-  expect_warning(ahead <- forecast(fitted, data$future), "day of the week", class = "foretide_warning")
+  expect_warning(
+    ahead <- forecast(fitted, data$future), "day of the week", class = "foretide_warning"
+  )
   expect_equal(!is.na(ahead$.pred), runs(data$future))
   expect_equal(nrow(forecast(fitted, horizon = 7)), 12)
   if (model$per_series) {

@@ -16,7 +16,9 @@ for_each_model("the outcome's units change only the scale of the output", functi
   expected <- numbers(forecast(fit_model(model, data$past), data$future))
   for (unit in c(1e6, 1e-6)) {
     scaled <- fit_model(model, transform(data$past, rides = rides * unit))
-    expect_equal(numbers(forecast(scaled, data$future)) / unit, expected, tolerance = model$tolerance)
+    expect_equal(
+      numbers(forecast(scaled, data$future)) / unit, expected, tolerance = model$tolerance
+    )
   }
 })
 
@@ -68,7 +70,8 @@ for_each_model("nothing at or after a time changes its fitted value", function(m
   corrupt <- transform(data$future, rides = ifelse(date >= cut, 5 * rides, rides))
   honest <- augment(advance(fitted, data$future))
   expect_equal(
-    augment(advance(fitted, corrupt))$.fitted[honest$date <= cut], honest$.fitted[honest$date <= cut]
+    augment(advance(fitted, corrupt))$.fitted[honest$date <= cut],
+    honest$.fitted[honest$date <= cut]
   )
   first <- data$future[data$future$date == min(data$future$date), ]
   expect_equal(
@@ -80,7 +83,9 @@ for_each_model("nothing at or after a time changes its fitted value", function(m
 for_each_model("advancing in two calls equals advancing in one", function(model) {
   data <- routes(seed = 9)
   fitted <- fit_model(model, data$past)
-  parts <- split(data$future, findInterval(as.integer(data$future$date - max(data$past$date)), c(3, 6)))
+  parts <- split(
+    data$future, findInterval(as.integer(data$future$date - max(data$past$date)), c(3, 6))
+  )
   expect_equal(
     numbers(forecast(advance(advance(fitted, parts[[1]]), parts[[2]]), parts[[3]])),
     numbers(forecast(advance(fitted, rbind(parts[[1]], parts[[2]])), parts[[3]])),
@@ -103,7 +108,7 @@ for_each_model("a fit is plain data, with only the columns that it uses", functi
     parts <- c(if (is.list(x) || is.call(x)) as.list(unclass(x)), attributes(x))
     !typeof(x) %in% c("environment", "closure", "externalptr") &&
       all(vapply(seq_along(parts), function(i) {
-        identical(parts[[i]], quote(expr = )) || is_plain(parts[[i]])
+        identical(parts[[i]], rlang::missing_arg()) || is_plain(parts[[i]])
       }, TRUE))
   }
   warm <- function(x) pmax(x - threshold, 0)

@@ -12,7 +12,9 @@ test_that("an agency's export leads to a forecast by the messages alone", {
   data <- data.frame(day = format(dates, "%m/%d/%Y"), rides = format(rides, big.mark = ","))
   attempt <- function() fit(model_baseline(rides ~ 1), data, index = day)
   advice <- function(pattern) {
-    message <- gsub("\\s+", " ", conditionMessage(expect_error(attempt(), class = "foretide_error")))
+    message <- gsub(
+      "\\s+", " ", conditionMessage(expect_error(attempt(), class = "foretide_error"))
+    )
     eval(str2lang(regmatches(message, regexpr(paste0(pattern, "[^`]*"), message))))
   }
   data$day <- advice("as.Date")

@@ -16,7 +16,9 @@ random_case <- function(seed) {
       stats::rpois(n + 4, 0.2), stats::rcauchy(n + 4), 5 + steps %% 7, 10 * (steps > n / 2)
     )
     rides[steps <= n & stats::runif(n + 4) < pick(0, 0, 0.1, 0.6)] <- NA
-    temp <- pick(noise, 0 * noise, steps, 1e9 + noise, replace(noise, 2, NA), replace(rides, is.na(rides), 0))
+    temp <- pick(
+      noise, 0 * noise, steps, 1e9 + noise, replace(noise, 2, NA), replace(rides, is.na(rides), 0)
+    )
     kind <- sample(c("x", "y", "z")[seq_len(pick(1, 2, 3))], n + 4, replace = TRUE)
     data.frame(route, date, rides, temp, kind, is_past = steps <= n)
   }))
@@ -64,18 +66,28 @@ for_each_model("a damaged fit is a classed error", function(model) {
   data <- routes(n_days = 60)
   fitted <- fit_model(model, data$past)
   damage <- function(x) {
-    numeric <- which(vapply(x, function(part) length(rapply(list(part), c, c("numeric", "integer"))), 0) > 0)
+    numeric <- which(
+      vapply(x, function(part) length(rapply(list(part), c, c("numeric", "integer"))), 0) > 0
+    )
     i <- numeric[[sample.int(length(numeric), 1)]]
     x <- unclass(x)
-    x[[i]] <- if (is.list(x[[i]])) damage(x[[i]]) else sample(list(x[[i]][-1], -7e6, "text"), 1)[[1]]
+    x[[i]] <- if (is.list(x[[i]])) {
+      damage(x[[i]])
+    } else {
+      sample(list(x[[i]][-1], -7e6, "text"), 1)[[1]]
+    }
     x
   }
   withr::local_seed(1)
   for (part in rep(c("engine", "history"), 3)) {
     damaged <- fitted
     damaged[[part]] <- damage(damaged[[part]])
-    for (verb in list(forecast, advance, augment)) expect_failure_of(verb(damaged, data$future), "format")
-    for (verb in list(tidy, glance, print, summary, coef)) expect_failure_of(verb(damaged), "format")
+    for (verb in list(forecast, advance, augment)) {
+      expect_failure_of(verb(damaged, data$future), "format")
+    }
+    for (verb in list(tidy, glance, print, summary, coef)) {
+      expect_failure_of(verb(damaged), "format")
+    }
   }
   expect_failure_of(forecast(replace(fitted, "format", 2L), data$future), "format", "newer")
 })

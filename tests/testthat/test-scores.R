@@ -8,7 +8,9 @@ test_that("scores equal yardstick's, grouped and weighted", {
   for (name in names(ours)) {
     expected <- peer[peer$.metric == name, ]
     sign <- if (name == "msd") -1 else 1
-    expect_equal(sign * ours[[name]](rows, truth, estimate, by = group)$.estimate, expected$.estimate)
+    expect_equal(
+      sign * ours[[name]](rows, truth, estimate, by = group)$.estimate, expected$.estimate
+    )
     weighted <- ours[[name]](rows, truth, estimate, case_weights = w, by = group)
     expect_equal(sign * weighted$.estimate, expected$weighted)
   }
@@ -45,7 +47,9 @@ test_that("scaled scores use each series' own training changes, by time stamp", 
   past <- data$past[-(20:22), ]
   model <- fit(model_baseline(rides ~ 1), past, date, route)
   ahead <- forecast(model, data$future)
-  change <- past$rides - past$rides[match(paste(past$route, past$date - 7), paste(past$route, past$date))]
+  change <- past$rides - past$rides[match(
+    paste(past$route, past$date - 7), paste(past$route, past$date)
+  )]
   scaled <- function(power) {
     scale <- tapply(abs(change)^power, past$route, mean, na.rm = TRUE)
     mean(abs(ahead$rides - ahead$.pred)^power / scale[ahead$route])^(1 / power)

@@ -50,13 +50,17 @@ test_that("seasons follow the local clock through both clock changes", {
 
 test_that("a day whose midnight does not exist is still one step", {
   days <- as.Date("2017-10-01") + 0:20
-  time <- as.POSIXct(paste(days, ifelse(days == "2017-10-15", "01:00", "00:00")), "America/Sao_Paulo")
+  time <- as.POSIXct(
+    paste(days, ifelse(days == "2017-10-15", "01:00", "00:00")), "America/Sao_Paulo"
+  )
   expect_equal(forecast(fit_times(time), horizon = 1)$.pred, 15 + sin(15))
   expect_equal(forecast(fit_times(time[1:14]), horizon = 2)$time, time[15:16])
 })
 
 test_that("series keep their own day of the week or month", {
-  weekly <- data.frame(id = rep(1:2, each = 9), time = as.Date("2021-01-04") + c(7 * 0:8, 4 + 7 * 0:8))
+  weekly <- data.frame(
+    id = rep(1:2, each = 9), time = as.Date("2021-01-04") + c(7 * 0:8, 4 + 7 * 0:8)
+  )
   firsts <- seq(as.Date("2020-06-01"), by = "month", length.out = 9)
   monthly <- data.frame(id = rep(1:2, each = 9), time = c(firsts, firsts - 1))
   following <- function(data) {
@@ -71,7 +75,8 @@ test_that("ISO times are read with their offsets", {
   time <- as.POSIXct("2021-06-01", tz = "UTC") + 3600 * 0:49
   texts <- list(
     format(time, "%Y-%m-%d %H:%M:%S"), format(time, "%Y-%m-%dT%H:%MZ"),
-    format(time + 19800, "%Y-%m-%dT%H:%M:%S+05:30"), factor(sub(" 00:00", "", format(time, "%F %R")))
+    format(time + 19800, "%Y-%m-%dT%H:%M:%S+05:30"),
+    factor(sub(" 00:00", "", format(time, "%F %R")))
   )
   for (text in texts) expect_equal(forecast(fit_times(text), horizon = 1)$time, time[[50]] + 3600)
 })
@@ -84,7 +89,9 @@ test_that("ambiguous or irregular time is an error with its cure", {
   expect_failure_of(fit_times(c(format(dates), "2020-02-30")), "text_dates", "2020-02-30")
   expect_failure_of(fit_times(as.integer(format(dates, "%Y%m%d"))), "text_dates", "%Y%m%d")
   expect_failure_of(fit_times(c(dates, NA)), "index_missing", "row 41")
-  expect_failure_of(fit_times(dates[[1]] + c(7 * 0:9, 71, 7 * 11:30)), "irregular", "rows 11 and 12")
+  expect_failure_of(
+    fit_times(dates[[1]] + c(7 * 0:9, 71, 7 * 11:30)), "irregular", "rows 11 and 12"
+  )
   expect_failure_of(fit_times(sqrt(1:30)), "irregular")
 
   weekly <- fit_times(dates[[1]] + 7 * 0:9, method = "naive")
