@@ -67,11 +67,12 @@ compete("m4_hourly", "auto", model_auto(value ~ 1, period = c(24, 168)), 24, 0.8
 
 # With its defaults and the country's holidays, on the local clock.
 prophet_spec <- function(country) {
+  has_holidays <- !is.null(country)
   model_custom(
     value ~ 1,
     fit = function(formula, data) {
       model <- prophet::prophet(uncertainty.samples = 0, fit = FALSE)
-      if (!is.null(country)) model <- prophet::add_country_holidays(model, country)
+      if (has_holidays) model <- prophet::add_country_holidays(model, country)
       rows <- data.frame(ds = format(data$time), y = data$value)
       suppressMessages(prophet::fit.prophet(model, rows))
     },
@@ -89,7 +90,7 @@ against_prophet <- function(name, as_time, country, horizon, origins, step) {
     auto = model_auto(value ~ 1, holidays = country), prophet = prophet_spec(country),
     naive = model_baseline(value ~ 1, period = if (inherits(rows$time, "Date")) 7 else 168)
   )
-  # A baseline must not stand in for Prophet unseen.
+  # Shows where a baseline stood in for a model.
   results <- withCallingHandlers(
     backtest(specs, rows, "time", "series", horizon, origins, step, level = 0.9),
     warning = function(warning) {
