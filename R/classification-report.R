@@ -55,8 +55,8 @@ report_tables <- function(rows) {
       if (any(lengths(rows$chances) > 0L)) probability_scores(rows, each$positives)
     )),
     classes = as_tidy(list(
-      class = classes, rows = each$positives, precision = class_rates$precision(each) %or% NA_real_,
-      recall = class_rates$recall(each) %or% NA_real_, f1 = class_rates$fbeta(each)
+      class = classes, rows = each$positives, precision = class_rates$precision(each) %|% NA_real_,
+      recall = class_rates$recall(each) %|% NA_real_, f1 = class_rates$fbeta(each)
     )),
     confusion = as_tidy(list(
       truth = rep(classes, each = length(classes)), prediction = rep(classes, length(classes)),
@@ -76,7 +76,7 @@ decision_scores <- function(rows, counts) {
   )
   rates_of <- function(counts) {
     mean_rate <- function(rate) mean(rate(counts)[rows$event %||% TRUE], na.rm = TRUE)
-    unname(vapply(class_rates[rates], mean_rate, 0)) %or% NA_real_
+    unname(vapply(class_rates[rates], mean_rate, 0)) %|% NA_real_
   }
   data_frame(
     score = c("accuracy", names(rates), "mcc"),
@@ -127,7 +127,7 @@ print.foretide_class_report <- function(x, ...) {
 autoplot.foretide_class_report <- function(object, ...) {
   check_no_dots(...)
   cells <- object$confusion
-  cells$share <- (cells$rows / object$classes$rows[cells$truth]) %or% 0
+  cells$share <- (cells$rows / object$classes$rows[cells$truth]) %|% 0
   ggplot2::ggplot(cells, ggplot2::aes(.data$truth, .data$prediction)) +
     ggplot2::geom_tile(ggplot2::aes(fill = .data$share), colour = "grey85") +
     ggplot2::geom_text(ggplot2::aes(label = big_number(round(.data$rows, 1L)))) +

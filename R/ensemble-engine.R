@@ -34,7 +34,7 @@ backtest_members <- function(members, model, past) {
     bands <- horizon_bands(settings$horizon, is.null(asked$horizon))
     totals <- error_totals(rolled, past, windows, bands, n) +
       distant_totals(members, model, past, since, settings$horizon, bands)
-    weights <- learn_weights(totals, bands, (last_steps(past, n) - since) %or% 0)
+    weights <- learn_weights(totals, bands, (last_steps(past, n) - since) %|% 0)
     list(bands = bands, weights = prune_weights(weights, member_statuses(members, n) != "ok"))
   } else {
     equal <- matrix(1 / length(members), n, length(members), dimnames = list(NULL, names(members)))

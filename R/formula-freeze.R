@@ -31,17 +31,17 @@ self_contained <- function(x, columns) {
 
 # `callers` guards against functions that call themselves.
 freeze_globals <- function(fn, columns = character(), callers = list()) {
-  env <- environment(fn)
   globals <- codetools::findGlobals(fn, merge = FALSE)
-  values <- mget(setdiff(globals$variables, columns), env, inherits = TRUE, ifnotfound = list(NULL))
-  functions <- mget(globals$functions, env, "function", inherits = TRUE, ifnotfound = list(NULL))
-  if (length(callers) == 0L) {
-    functions[names(time_terms)] <- NULL
+  if (length(callers) == 0L) globals$functions <- setdiff(globals$functions, names(time_terms))
+  look_up <- function(names, mode) {
+    names <- Filter(function(name) exists(name, environment(fn), mode = mode), names)
+    mget(names, environment(fn), mode, inherits = TRUE)
   }
-  found <- c(values, functions)
+  variables <- setdiff(globals$variables, columns)
+  found <- c(look_up(variables, "any"), look_up(globals$functions, "function"))
   wanted <- vapply(seq_along(found), function(i) {
-    !is.null(found[[i]]) && !identical(found[[i]], baseenv()[[names(found)[[i]]]]) &&
-      !any(vapply(callers, identical, TRUE, found[[i]]))
+    in_base <- get0(names(found)[[i]], baseenv(), ifnotfound = zap())
+    !identical(found[[i]], in_base) && !any(vapply(callers, identical, TRUE, found[[i]]))
   }, TRUE)
   Map(freeze_value, found[wanted], names(found)[wanted], MoreArgs = list(c(callers, fn)))
 }

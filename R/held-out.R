@@ -3,7 +3,7 @@
 
 held_out_errors <- function(errors) {
   errors <- sort(errors)
-  list(errors = errors, sigma = sqrt(mean(errors^2)) %or% Inf)
+  list(errors = errors, sigma = sqrt(mean(errors^2)) %|% Inf)
 }
 
 with_sigma <- function(mean, model) {

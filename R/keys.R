@@ -48,9 +48,3 @@ group_max <- function(x, group, n = max(group)) {
 group_min <- function(x, group, n = max(group)) {
   -group_max(-x, group, n)
 }
-
-# As `%|%`, but for NaN too.
-`%or%` <- function(x, otherwise) {
-  unknown <- which(is.na(x))
-  replace(x, unknown, rep_len(otherwise, length(x))[unknown])
-}

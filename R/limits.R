@@ -10,6 +10,9 @@
 #' | Rows that `horizon` builds, or that `simulate()` returns | 50 million |
 #' | Levels of a factor regressor | 1,000 |
 #' | Pairs of waves in `fourier()` | 500, and half the period |
+#' | Errors kept for conformal intervals | 20 million |
+#' | Classes of an outcome | 100 |
+#' | Folds in [cross_validate()] | 1,000 |
 #' | Threads | 1,024 |
 #'
 #' @section Time:
@@ -25,6 +28,19 @@
 #' @section Regressors:
 #' Forecasts take future regressors as known. Their own uncertainty, such as a weather forecast's,
 #' is not in the intervals.
+#'
+#' @section Intervals:
+#' Conformal intervals are calibrated up to a horizon, and extrapolated beyond it. They hold on
+#' average over time. A series with a pattern that its model lacks, such as a busy autumn, is
+#' covered less often while that lasts.
+#'
+#' @section Outcomes:
+#' Models with an index forecast numbers, with normal or conformal errors. There are no count or
+#' class models for series.
+#'
+#' @section Saved models:
+#' A fit opens in every later version of foretide. One from a newer format, or one whose contents
+#' have been edited, is refused.
 #'
 #' @section Reproducibility:
 #' Results depend on `set.seed()` and never on the number of threads. They can differ slightly

@@ -75,7 +75,7 @@ model_custom <- function(formula, fit, predict = NULL, pooled = FALSE) {
 #' @export
 formula_parts.foretide_custom <- function(spec) {
   timed <- time_term_calls(spec$formula[[3L]])
-  constants <- names(Filter(function(binding) !is.null(binding$value), spec$bindings))
+  constants <- names(Filter(function(binding) "value" %in% names(binding), spec$bindings))
   columns <- setdiff(all.vars(name_time_terms(spec$formula[[3L]])), c(names(timed), constants))
   list(regressors = 1, extras = c(set_names(syms(columns), columns), timed[unique(names(timed))]))
 }

@@ -103,8 +103,8 @@ member_ranking <- function(model) {
   ratios <- log(errors / errors[, "combined"])
   ratios <- ratios[is.finite(rowSums(ratios)), , drop = FALSE]
   table <- data_frame(
-    .model = colnames(errors), mae = unname(colMeans(errors, na.rm = TRUE)) %or% NA_real_,
-    relative_mae = unname(exp(colMeans(ratios))) %or% NA_real_,
+    .model = colnames(errors), mae = unname(colMeans(errors, na.rm = TRUE)) %|% NA_real_,
+    relative_mae = unname(exp(colMeans(ratios))) %|% NA_real_,
     weight = c(unname(colMeans(model$engine$weights)), NA)
   )
   vec_slice(table, order(table$relative_mae))

@@ -68,7 +68,7 @@ steady_slope <- function(memory, pairs) {
   slope <- function(later, earlier) (later$y - earlier$y) / (later$step - earlier$step)
   recent <- slope(means[[1L]], means[[2L]])
   older <- slope(means[[2L]], means[[3L]])
-  (pmax(pmin(recent, older), 0) + pmin(pmax(recent, older), 0)) %or% 0
+  (pmax(pmin(recent, older), 0) + pmin(pmax(recent, older), 0)) %|% 0
 }
 
 carried_forward <- function(means, pairs) {
@@ -80,12 +80,12 @@ carried_forward <- function(means, pairs) {
 base_forecast <- function(memory, pairs) {
   in_season <- memory$seasons[[length(memory$seasons)]]
   yearly <- identical(memory$year, memory$period)
-  recent <- carried_forward(in_season(pairs, count = if (yearly) 2 else 4), pairs) %or%
+  recent <- carried_forward(in_season(pairs, count = if (yearly) 2 else 4), pairs) %|%
     carried_forward(memory$level(pairs, count = 4), pairs)
   if (yearly || is.null(memory$year)) {
     return(recent)
   }
-  usual <- carried_forward(in_season(pairs, steps = memory$year), pairs) %or% recent
+  usual <- carried_forward(in_season(pairs, steps = memory$year), pairs) %|% recent
   usual + (recent - usual) * exp(-4 * (pairs$step - pairs$origin) / memory$year)
 }
 
@@ -161,8 +161,8 @@ holiday_features <- function(holidays, calendar, time) {
   }
   near <- nearest_holidays(as_holidays(holidays), calendar, time, reach = 3)
   cbind(
-    holiday = (as.integer(near$holiday) + 1L) %or% 1L, holiday_today = near$offset %in% 0,
-    holiday_offset = near$offset %or% 0, holiday_in_lieu = near$observed %in% TRUE
+    holiday = (as.integer(near$holiday) + 1L) %|% 1L, holiday_today = near$offset %in% 0,
+    holiday_offset = near$offset %|% 0, holiday_in_lieu = near$observed %in% TRUE
   )
 }
 

@@ -82,6 +82,6 @@ score_table <- function(rows, metric, estimate, estimator = "standard") {
   estimate[rows$spoilt] <- NA
   n <- length(estimate)
   add_columns(rows$keys, list(
-    .metric = rep(metric, n), .estimator = rep(estimator, n), .estimate = estimate %or% NA_real_
+    .metric = rep(metric, n), .estimator = rep(estimator, n), .estimate = estimate %|% NA_real_
   ))
 }

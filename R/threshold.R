@@ -180,7 +180,7 @@ best_threshold <- function(sweep, options) {
 
 threshold_rates <- function(counts) {
   data_frame(
-    threshold = counts$threshold, precision = class_rates$precision(counts) %or% NA_real_,
+    threshold = counts$threshold, precision = class_rates$precision(counts) %|% NA_real_,
     recall = class_rates$recall(counts), specificity = class_rates$specificity(counts),
     flagged = (counts$tp + counts$fp) / (counts$positives + counts$negatives)
   )

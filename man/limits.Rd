@@ -15,6 +15,9 @@ gives the limits that are its own.
    Rows that \code{horizon} builds, or that \code{simulate()} returns \tab 50 million \cr
    Levels of a factor regressor \tab 1,000 \cr
    Pairs of waves in \code{fourier()} \tab 500, and half the period \cr
+   Errors kept for conformal intervals \tab 20 million \cr
+   Classes of an outcome \tab 100 \cr
+   Folds in \code{\link[=cross_validate]{cross_validate()}} \tab 1,000 \cr
    Threads \tab 1,024 \cr
 }
 }
@@ -34,6 +37,25 @@ does not run, and gets no forecast.
 
 Forecasts take future regressors as known. Their own uncertainty, such as a weather forecast's,
 is not in the intervals.
+}
+
+\section{Intervals}{
+
+Conformal intervals are calibrated up to a horizon, and extrapolated beyond it. They hold on
+average over time. A series with a pattern that its model lacks, such as a busy autumn, is
+covered less often while that lasts.
+}
+
+\section{Outcomes}{
+
+Models with an index forecast numbers, with normal or conformal errors. There are no count or
+class models for series.
+}
+
+\section{Saved models}{
+
+A fit opens in every later version of foretide. One from a newer format, or one whose contents
+have been edited, is refused.
 }
 
 \section{Reproducibility}{

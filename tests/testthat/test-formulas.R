@@ -10,8 +10,9 @@ one_route <- function() {
 test_that("terms that learn from the training rows are replayed as in lm()", {
   data <- one_route()
   degree <- 2
+  knots <- NULL
   formulas <- list(
-    rides ~ poly(temp, degree) + day_type, rides ~ splines::ns(temp, 3),
+    rides ~ poly(temp, degree) + day_type, rides ~ splines::ns(temp, 3, knots),
     rides ~ 0 + day_type * temp,
     rides ~ scale(temp) + offset(temp / 2), rides ~ weekdays(date) + I(temp > 15)
   )

@@ -46,7 +46,7 @@ test_that("the forward pass matches PyTorch's, in every kernel", {
       lookback = 9, horizon = 5, hidden_units = 21, attention = case$attention[[1]],
       layers = case$layers[[1]], epochs = 1, difference = FALSE
     )
-    model <- fit(spec, data[1:40, ], index = time)
+    model <- open_fit(fit(spec, data[1:40, ], index = time))
     model$engine$weights <- lapply(coef(model), scrambled)
     for_each_kernel(function() {
       expect_equal(predict(model, data[41:45, ])$.pred, case$forecast, tolerance = 1e-5)
