@@ -15,6 +15,7 @@ new_history <- function(data, index, key) {
   }
   time <- as_time(data[[index]], index)
   check_not_packed_dates(time, index)
+  check_not_misread_dates(time, index)
   history$data[[index]] <- time
   rows <- order(history$series, time, method = "radix")
   check_distinct_times(history, as.double(time), rows)

@@ -84,7 +84,8 @@ fail_text_dates <- function(text, name) {
 plausible_formats <- function(text) {
   dates <- c(
     "%m/%d/%Y", "%d/%m/%Y", "%m/%d/%y", "%d/%m/%y", "%Y/%m/%d", "%d.%m.%Y", "%d.%m.%y", "%Y.%m.%d",
-    "%m-%d-%Y", "%d-%m-%Y", "%d-%b-%Y", "%d-%b-%y", "%d %b %Y", "%b %d, %Y", "%Y%m%d"
+    "%m-%d-%Y", "%d-%m-%Y", "%m-%d-%y", "%d-%m-%y",
+    "%d-%b-%Y", "%d-%b-%y", "%d %b %Y", "%b %d, %Y", "%Y%m%d"
   )
   times <- c("", " %H:%M", " %H:%M:%S", " %I:%M %p", " %I:%M:%S %p")
   ended <- paste0(utils::head(text, 1000L), "|")
@@ -103,6 +104,17 @@ check_not_packed_dates <- function(time, name) {
     fail("text_dates", c(
       "{.field {name}} looks like dates written as numbers, such as {time[[1]]}.",
       i = "Convert it with {.code {cure}}."
+    ))
+  }
+}
+
+# as.Date() without a format reads 31/01/2021 as 20 January of the year 31.
+check_not_misread_dates <- function(time, name) {
+  is_early <- inherits(time, "Date") && max(time) < as.Date("0032-01-01")
+  if (is_early && all(day_of_month(as.double(time)) %in% 19:20)) {
+    fail("text_dates", c(
+      "{.field {name}} has only years up to 31, as when a day or month is read as the year.",
+      i = "Convert the text again with a format: {.code as.Date(x, format = \"%d/%m/%Y\")}."
     ))
   }
 }

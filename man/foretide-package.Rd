@@ -6,7 +6,7 @@
 \alias{foretide-package}
 \title{foretide: Fast Forecasts for Panels of Time Series}
 \description{
-Forecasts every series in a panel, such as the routes of a transit system, through one tidy grammar. Time comes from time stamps, so gaps, calendars and clock changes need no preparation. Models are estimated in 'C++' and scored with metrics that work with 'yardstick'.
+Forecasts every series in a panel, such as the routes of a transit system, through one tidy grammar for ARIMA, exponential smoothing, mixed, calendar, boosted and neural models, with conformal intervals and backtests. The same grammar predicts numbers and classes in tables. Time comes from time stamps, so gaps and clock changes need no preparation.
 }
 \author{
 \strong{Maintainer}: The foretide authors \email{maintainers@foretide.example} [copyright holder]

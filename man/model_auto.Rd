@@ -98,6 +98,7 @@ Each candidate's limits apply to it. Series that were not in the fit can't be fo
 }
 
 \examples{
+\dontshow{if (requireNamespace("timeDate", quietly = TRUE)) (if (getRversion() >= "3.4") withAutoprint else force)(\{ # examplesIf}
 two <- subset(chicago_rides, date >= "2014-01-01" & station \%in\% c("Austin", "Belmont"))
 model <- model_auto(rides ~ temp, holidays = "US") |>
   fit(subset(two, date < "2016-08-01"), index = date, key = station)
@@ -106,6 +107,7 @@ forecast(model, subset(two, date >= "2016-08-01"), level = 0.9)
 
 set.seed(1)
 fit(model_auto(Ozone ~ .), airquality)
+\dontshow{\}) # examplesIf}
 }
 \seealso{
 Other models: 

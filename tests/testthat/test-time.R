@@ -88,6 +88,7 @@ test_that("ambiguous or irregular time is an error with its cure", {
   expect_failure_of(fit_times(format(dates, "%m/%d/%y")), "text_dates", "%m/%d/%y")
   expect_failure_of(fit_times(c(format(dates), "2020-02-30")), "text_dates", "2020-02-30")
   expect_failure_of(fit_times(as.integer(format(dates, "%Y%m%d"))), "text_dates", "%Y%m%d")
+  expect_failure_of(fit_times(as.Date(format(dates, "%d/%m/%Y"))), "text_dates", "as the year")
   expect_failure_of(fit_times(c(dates, NA)), "index_missing", "row 41")
   expect_failure_of(
     fit_times(dates[[1]] + c(7 * 0:9, 71, 7 * 11:30)), "irregular", "rows 11 and 12"
