@@ -92,7 +92,7 @@
 #'   conformalize(rows$calibration, normalise = TRUE) |>
 #'   predict(data.frame(mag = c(4, 5, 6)), type = "pred_int", level = 0.9)
 #'
-#' model_baseline(log(rides) ~ 1) |>
+#' model_baseline(sqrt(rides) ~ 1) |>
 #'   conformalize(horizon = 14) |>
 #'   fit(chicago_rides, index = date, key = station) |>
 #'   forecast(horizon = 14, level = 0.9)

@@ -150,7 +150,7 @@ call_fit <- function(model, past) {
   home <- new_environment(list(weights = past$weights), thaw_bindings(model$spec$bindings))
   formula <- model$spec$formula
   formula <- new_formula(formula[[2L]], name_time_terms(formula[[3L]]), home)
-  arguments <- exprs(formula, data = data)
+  arguments <- list(quote(formula), data = quote(data))
   if (!"data" %in% names(formals(fit))) arguments <- unname(arguments)
   if (!is.null(past$weights)) arguments$weights <- quote(weights)
   values <- list(fit = fit, formula = formula, data = custom_past(model, past))

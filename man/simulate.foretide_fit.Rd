@@ -30,7 +30,7 @@ the distribution of a total.
 }
 \examples{
 past <- subset(chicago_rides, date >= "2016-01-01")
-paths <- model_arima(log(rides) ~ 1, order = c(1, 0, 0), seasonal = c(0, 1, 1)) |>
+paths <- model_arima(sqrt(rides) ~ 1, order = c(1, 0, 0), seasonal = c(0, 1, 1)) |>
   fit(past, index = date, key = station) |>
   simulate(nsim = 200, horizon = 7, seed = 1)
 
