@@ -2,7 +2,9 @@
 
 rides <- cta_lines()
 holidays <- unique(rides$past$holiday)
-rides <- lapply(rides, transform, line = factor(line), holiday = factor(holiday, holidays))
+rides <- lapply(rides, function(rows) {
+  transform(rows, line = factor(line), holiday = factor(holiday, holidays))
+})
 fixed <- rides_scaled ~ is_weekend + is_cubs_game + is_sox_game + tmax_scaled + prcp_scaled +
   snow_scaled
 with_terms <- function(terms) stats::as.formula(paste(deparse1(fixed), "+", terms))
