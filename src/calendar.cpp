@@ -67,7 +67,8 @@ struct Stored {
 std::vector<Stored> as_fits(const Rcpp::List& table, const Panel& panel) {
   const auto series = Rcpp::as<std::vector<Size>>(table["series"]);
   std::vector<Stored> fits(series.size());
-  const auto cell = [&](const char* name, Size i) { return Rcpp::List(table[name]).at(i); };
+  // Without the return type, this would give a proxy into a list that is already gone.
+  const auto cell = [&](const char* name, Size i) -> SEXP { return Rcpp::List(table[name]).at(i); };
   const auto number = [&](const char* name, Size i) {
     return doubles(table[name], fits.size())[i];
   };
