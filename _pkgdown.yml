@@ -35,7 +35,9 @@ reference:
       - forecast_total
       - conformalize
   - title: Looking inside a model
-    contents: [matches("^(tidy|augment|print|summary|components)[.]"), starts_with("autoplot")]
+    contents:
+      - matches("^(tidy|augment|print|summary|components)[.]")
+      - starts_with("autoplot")
   - title: Comparing models
     contents: [backtest, cross_validate, leaderboard, starts_with("score_")]
   - title: Decisions from probabilities
