@@ -119,6 +119,7 @@ for_each_model("a fit is plain data, with only the columns that it uses", functi
 })
 
 test_that("a saved fit gives the same answers in a new R process", {
+  skip_on_cran()
   skip_if_not_installed("callr")
   data <- routes(seed = 11)
   warm <- function(x) pmax(x - threshold, 0)
