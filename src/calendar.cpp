@@ -5,7 +5,6 @@
 
 using namespace foretide;
 using calendar::Fit;
-using mixed::Size;
 using Rcpp::Named;
 
 namespace {

@@ -9,7 +9,7 @@ using namespace foretide;
 
 namespace {
 
-// `shape` comes from gru_shape() in R/gru-engine.R.
+// `shape` comes from gru_shape() in R/gru-fit.R.
 gru::Architecture as_architecture(const Rcpp::List& shape) {
   const neural::RegressionLoss loss{neural::RegressionLoss::Kind(count_in(shape, "loss", 0)),
                                     Rcpp::as<std::vector<double>>(shape["levels"])};

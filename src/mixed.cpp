@@ -2,7 +2,6 @@
 #include "mixed_bindings.h"
 
 using namespace foretide;
-using mixed::Size;
 using Rcpp::Named;
 
 namespace {
@@ -58,7 +57,7 @@ double evaluate(mixed::System& system, const Vector& parameters) {
   return system.evaluate(parameters);
 }
 
-Vector cells(const mixed::Matrix& x) { return {x[0], x[x.rows()]}; }
+Vector cells(const Matrix& x) { return {x[0], x[x.rows()]}; }
 
 // The covariances that `parameters` stand for, relative to the profiled variance.
 Rcpp::List describe(const mixed::Problem& problem, const Vector& parameters) {
@@ -66,7 +65,7 @@ Rcpp::List describe(const mixed::Problem& problem, const Vector& parameters) {
   std::vector<Vector> priors(problem.n_penalised()), coefficients;
   for (Size k = 0; k < priors.size(); ++k) {
     for (Size i = first[k]; i < first[k + 1]; i += count_parameters(problem.terms[k])) {
-      const mixed::Matrix root = prior_root(problem.terms[k], &parameters[i]);
+      const Matrix root = prior_root(problem.terms[k], &parameters[i]);
       for (const double cell : cells(root * transposed(root))) priors[k].push_back(cell);
     }
   }
@@ -183,13 +182,10 @@ std::vector<double> mixed_gram(const Rcpp::NumericMatrix& x, const Rcpp::Numeric
   require(weights.size() == x.nrow(), "weights");
   const Size n = x.nrow();
   const Size p = x.ncol();
-  mixed::Matrix gram(p, p), chunk;
+  Matrix gram(p, p), chunk;
   for (Size first = 0; first < n; first += 256) {
     Rcpp::checkUserInterrupt();
-    chunk.reshape(std::min<Size>(256, n - first), p);
-    for (Size j = 0; j < p; ++j) {
-      for (Size i = 0; i < chunk.rows(); ++i) chunk[i][j] = x.begin()[j * n + first + i];
-    }
+    read_rows(x.begin(), n, first, std::min<Size>(256, n - first), p, chunk);
     add_gram(chunk, weights.begin() + first, gram);
   }
   mirror_upper(gram);

@@ -9,9 +9,6 @@
 
 namespace foretide::calendar {
 
-using mixed::Matrix;
-using mixed::Size;
-
 // The state's processes, in order. Each that follows is a season's drift.
 enum Process : Size { kPassing, kLevel, kTrend, kFirstDrift };
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <limits>
+#include <utility>
 
 namespace foretide::calendar {
 namespace {
@@ -30,6 +31,7 @@ Tracker::Tracker(const Rows& rows, const Settings& settings, const Fit& fit)
       settings_(settings),
       variance_(fit.variance),
       remainders_(remainders(rows, fit)),
+      orders_(state_layout(settings).orders),
       dynamics_(state_layout(settings), fit.state.data()),
       noises_(fit.noises),
       belief_(first_belief()),
@@ -57,25 +59,16 @@ const mixed::Move& Tracker::over(double gap) {
 }
 
 void Tracker::move(Belief& belief, double step) {
-  const mixed::Move& move = over(step - belief.step);
+  const double gap = step - std::exchange(belief.step, step);
+  const mixed::Move& move = over(gap);
+  const mixed::Transition& transition =
+      transitions_.try_emplace(gap, move.transition, orders_).first->second;
   const Size m = dimension();
-  const double* t = move.transition[0];
-  belief.step = step;
-  apply(t, belief.mean, moved_);
+  apply(move.transition[0], belief.mean, moved_);
   belief.mean = moved_;
-  // T P T' + Q, as two products that each skip the zeros of T and transpose their result.
-  const auto add_transposed_product = [&](const Vector& from, Vector& to) {
-    for (Size i = 0; i < m; ++i) {
-      for (Size k = 0; k < m; ++k) {
-        const double scale = t[i * m + k];
-        for (Size j = 0; scale != 0.0 && j < m; ++j) to[j * m + i] += scale * from[k * m + j];
-      }
-    }
-  };
-  moved_.assign(m * m, 0.0);
-  add_transposed_product(belief.covariance, moved_);
-  belief.covariance.assign(move.covariance[0], move.covariance[m]);
-  add_transposed_product(moved_, belief.covariance);
+  moved_.resize(2 * m * m);
+  transition.around(simd::Scalars{m}, belief.covariance.data(), &moved_[m * m], moved_.data());
+  for (Size i = 0; i < m * m; ++i) belief.covariance[i] = moved_[i] + move.covariance[0][i];
 }
 
 void Tracker::jump(Belief& belief, double variance) const {

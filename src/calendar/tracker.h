@@ -7,6 +7,7 @@
 
 #include "calendar/calendar.h"
 #include "mixed/parameters.h"
+#include "mixed/transition.h"
 
 namespace foretide::calendar {
 
@@ -60,9 +61,11 @@ class Tracker {
   const Settings& settings_;
   const double variance_;
   const Vector remainders_;
+  const std::vector<Size> orders_;
   const mixed::Dynamics dynamics_;
   Vector noises_;
   std::unordered_map<double, mixed::Move> moves_;
+  std::unordered_map<double, mixed::Transition> transitions_;
   Belief belief_;
   std::vector<Verdict> verdicts_;
   Size next_ = 0;

@@ -6,6 +6,9 @@
 #include <limits>
 
 #include "ets/recursion.h"
+#include "numeric/dense.h"
+#include "numeric/lanes.h"
+#include "numeric/normal.h"
 
 namespace foretide::ets {
 namespace {
@@ -64,9 +67,7 @@ Errors sum_errors(const Sample& sample, const Model& model) {
 }
 
 double negative_log_likelihood(const Errors& errors, std::size_t n_observations) {
-  constexpr double kTwoPi = 6.283185307179586;
-  const auto n = static_cast<double>(n_observations);
-  return n / 2.0 * (std::log(kTwoPi * errors.squares / n) + 1.0) + errors.log_means;
+  return profile_deviance(errors.squares, 2.0 * errors.log_means, n_observations) / 2.0;
 }
 
 // Adds `factor` times row and column `from` to row and column `to`, after scaling `from` itself.
@@ -136,56 +137,85 @@ double Likelihood::value(const Vector& x) {
   return negative_log_likelihood(errors, sample_.n_observations);
 }
 
-// Carries the states' derivatives forward with the states. The information is Gauss-Newton's.
-void Likelihood::accumulate(Vector& gradient, SmallMatrix* information) const {
-  const Model& model = model_;
-  const std::size_t n = gradient.size(), period = model.seasons.size();
-  const bool relative = model.form.error == Kind::kMultiplicative;
-  const double ratios = model.form.season == Kind::kMultiplicative ? 1.0 : 0.0;
-  const double precision = static_cast<double>(sample_.n_observations) / squares_;
-  Vector d_level(n, 0.0), d_slope(n, 0.0), d_seasons(period * n, 0.0), d_mean(n);
-  d_level[kLevel] = d_slope[kSlope] = sample_.typical_change;
-  for (std::size_t i = 0; i < n_free_seasons_; ++i) {
-    d_seasons[i * n + kFirstSeason + i] = season_unit_;
-    d_seasons[(period - 1) * n + kFirstSeason + i] = -season_unit_;
+// The states' derivatives in every parameter, carried forward with the states.
+class Likelihood::Tangents {
+ public:
+  explicit Tangents(const Likelihood& at)
+      : model_(at.model_),
+        states_(at.model_),
+        rows_(kFirstSeason + model_.seasons.size(), simd::padded(at.point_.size())) {
+    for (const Column weight : {kAlpha, kBeta, kGamma, kPhi}) rows_[weight][weight] = 1.0;
+    rows_[kLevel][kLevel] = rows_[kSlope][kSlope] = at.sample_.typical_change;
+    for (std::size_t i = 0; i < at.n_free_seasons_; ++i) {
+      rows_[kFirstSeason + i][kFirstSeason + i] = at.season_unit_;
+      rows_[rows_.rows() - 1][kFirstSeason + i] = -at.season_unit_;
+    }
   }
 
-  double level = model.level, slope = model.slope;
-  Vector seasons = model.seasons;
-  std::size_t phase = 0;
-  for (const double y : sample_.y) {
-    const Step step(model, level, slope, seasons[phase]);
+  // Takes in `y`, which may be missing. Returns its mean, and writes that mean's derivatives.
+  template <std::size_t Bytes>
+  FORETIDE_INLINE double observe(double y, double* d_means) {
+    const simd::Lanes<Bytes> lanes{rows_.cols()};
+    const Step step(model_, states_.level, states_.slope, states_.seasons[phase_]);
     const double seen = std::isnan(y) ? 0.0 : 1.0;
     const double error = std::isnan(y) ? 0.0 : y - step.mean;
     const double to_base = error * step.per_base, to_season = error * step.per_season;
-    double* d_season = &d_seasons[phase * n];
-    for (std::size_t j = 0; j < n; ++j) {
-      const double d_damped = model.phi * d_slope[j] + (j == kPhi ? slope : 0.0);
-      const double d_base = d_level[j] + d_damped;
-      d_mean[j] = seen * (step.by_base * d_base + step.by_season * d_season[j]);
-      const double d_to_base = -step.per_base * (d_mean[j] + ratios * to_base * d_season[j]);
-      d_level[j] = d_base + model.alpha * d_to_base;
-      d_slope[j] = d_damped + model.beta * d_to_base;
-      d_season[j] -= model.gamma * step.per_season * (d_mean[j] + ratios * to_season * d_base);
-    }
-    d_level[kAlpha] += to_base;
-    d_slope[kBeta] += to_base;
-    d_season[kGamma] += to_season;
-    step.update(model, error, level, slope, seasons[phase]);
-    if (++phase == period) phase = 0;
-    if (std::isnan(y)) continue;
-
-    const double per_size = relative ? 1.0 / step.mean : 1.0;
-    const double steepness = relative ? y * per_size * per_size : 1.0;
-    const double pull = (relative ? per_size : 0.0) - precision * error * per_size * steepness;
-    for (std::size_t j = 0; j < n; ++j) gradient[j] += pull * d_mean[j];
-    for (std::size_t i = 0; information != nullptr && i < n; ++i) {
-      const double weight = precision * steepness * steepness * d_mean[i];
-      for (std::size_t j = 0; j <= i; ++j) (*information)(i, j) += weight * d_mean[j];
-    }
+    const double ratios = model_.form.season == Kind::kMultiplicative ? 1.0 : 0.0;
+    lanes.each([&](std::size_t j) FORETIDE_KERNEL {
+      const auto d = [&](std::size_t row) FORETIDE_KERNEL { return rows_[row] + j; };
+      const auto d_season = lanes.at(d(kFirstSeason + phase_));
+      const auto d_damped = model_.phi * lanes.at(d(kSlope)) + states_.slope * lanes.at(d(kPhi));
+      const auto d_base = lanes.at(d(kLevel)) + d_damped;
+      const auto d_mean = seen * (step.by_base * d_base + step.by_season * d_season);
+      const auto d_to_base = -step.per_base * (d_mean + ratios * to_base * d_season);
+      const auto d_to_season = -step.per_season * (d_mean + ratios * to_season * d_base);
+      lanes.at(d_means + j) = d_mean;
+      lanes.at(d(kLevel)) = d_base + to_base * lanes.at(d(kAlpha)) + model_.alpha * d_to_base;
+      lanes.at(d(kSlope)) = d_damped + to_base * lanes.at(d(kBeta)) + model_.beta * d_to_base;
+      lanes.at(d(kFirstSeason + phase_)) =
+          d_season + to_season * lanes.at(d(kGamma)) + model_.gamma * d_to_season;
+    });
+    step.update(model_, error, states_.level, states_.slope, states_.seasons[phase_]);
+    if (++phase_ == states_.seasons.size()) phase_ = 0;
+    return step.mean;
   }
+
+ private:
+  const Model& model_;
+  Model states_;
+  std::size_t phase_ = 0;
+  Matrix rows_;  // for each weight and state, in the order of `Column`
+};
+
+// The information is Gauss-Newton's.
+void Likelihood::accumulate(Vector& gradient, SmallMatrix* information) const {
+  constexpr std::size_t kChunk = 128;
+  const std::size_t n = gradient.size(), width = simd::padded(n);
+  const bool relative = model_.form.error == Kind::kMultiplicative;
+  const double precision = static_cast<double>(sample_.n_observations) / squares_;
+  Tangents tangents(*this);
+  Matrix d_means, slopes(1, width), gram(width, width);
+  std::array<double, kChunk> weights{};
+  for (std::size_t first = 0; first < sample_.y.size(); first += kChunk) {
+    d_means.reshape(std::min(kChunk, sample_.y.size() - first), width);
+    simd::dispatch([&](auto bytes) FORETIDE_KERNEL {
+      for (std::size_t t = 0; t < d_means.rows(); ++t) {
+        const double y = sample_.y[first + t];
+        const double mean = tangents.observe<bytes()>(y, d_means[t]);
+        if (std::isnan(y)) continue;
+        const double per_size = relative ? 1.0 / mean : 1.0;
+        const double steepness = relative ? y * per_size * per_size : 1.0;
+        const double pull =
+            (relative ? per_size : 0.0) - precision * (y - mean) * per_size * steepness;
+        simd::Lanes<bytes()>{width}.add(slopes[0], pull, d_means[t]);
+        weights[t] = precision * steepness * steepness;
+      }
+    });
+    if (information != nullptr) add_gram(d_means, weights.data(), gram);
+  }
+  std::copy_n(slopes[0], n, gradient.begin());
   for (std::size_t i = 0; information != nullptr && i < n; ++i) {
-    for (std::size_t j = 0; j < i; ++j) (*information)(j, i) = (*information)(i, j);
+    for (std::size_t j = i; j < n; ++j) (*information)(i, j) = (*information)(j, i) = gram[i][j];
   }
 }
 

@@ -27,6 +27,8 @@ class Likelihood final : public Objective {
   // The states' derivatives have a column for each of these, and then for each free season.
   enum Column : std::uint8_t { kAlpha, kBeta, kGamma, kPhi, kLevel, kSlope, kFirstSeason };
 
+  class Tangents;
+
   void move_to(const Vector& x);
   void accumulate(Vector& gradient, SmallMatrix* information) const;
   void to_angles(Vector& gradient, SmallMatrix* information) const;

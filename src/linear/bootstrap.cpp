@@ -1,8 +1,8 @@
 #include "linear/bootstrap.h"
 
 #include <algorithm>
-#include <random>
 
+#include "numeric/random.h"
 #include "numeric/rows.h"
 
 namespace foretide::linear {
@@ -11,12 +11,9 @@ arma::mat resample(const arma::mat& influence, const arma::vec& residuals, arma:
                    std::uint32_t seed, const Runner& runner) {
   arma::mat changes(influence.n_rows, times, arma::fill::zeros);
   runner.for_each(times, [&](std::size_t draw, const Job& /*job*/) {
-    std::seed_seq seeds{seed, static_cast<std::uint32_t>(draw)};
-    std::mt19937 random(seeds);
+    Random random(seed, draw);
     arma::vec errors(residuals.n_elem);
-    // The standard's distributions differ between libraries, and this must not.
-    for (double& error : errors)
-      error = residuals[(std::uint64_t{random()} * errors.n_elem) >> 32U];
+    for (double& error : errors) error = residuals[random.below(errors.n_elem)];
     changes.col(draw) = influence * errors;
   });
   return changes;

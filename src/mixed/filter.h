@@ -6,6 +6,7 @@
 
 #include "mixed/layout.h"
 #include "mixed/parameters.h"
+#include "mixed/transition.h"
 
 namespace foretide::mixed {
 
@@ -22,9 +23,12 @@ class Filter {
  public:
   explicit Filter(const Problem& problem);
 
+  // It must outlive the calls that follow.
+  void set_motion(const Motion& motion);
+
   // Finds the variances and gains, which the columns share. Rows of weight zero are not observed.
   // Returns the log-determinant of the observed rows' covariance.
-  double prepare(const Group& group, const Motion& motion, const double* weights);
+  double prepare(const Group& group, const double* weights);
 
   // Replaces `columns`, which begin at the group's row `first`, by their errors of prediction.
   // Without `keep_means`, which is quicker, neither differentiate() nor means_after() may follow.
@@ -44,23 +48,29 @@ class Filter {
   const double* loading(Size i) const { return loadings_[loadings_.rows() == 1 ? 0 : i]; }
   // The state's covariance at row i, given the rows before.
   Matrix prior(Size i) const;
-  // After the first n rows: its covariance and, for each element, its mean in innovate()'s columns.
-  const double* covariance_after(Size n) const { return posteriors_[n]; }
+  // After the first n rows: one element's covariances, and each one's means in innovate()'s
+  // columns.
+  const double* covariances_after(Size n, Size element) const {
+    return posteriors_[n] + element * stride_;
+  }
   const double* means_after(Size n) const { return states_[n]; }
 
  private:
   void load(const Group& group);
-  template <Size Fixed>
-  double run_variances();
-  template <Size Bytes, Size Fixed>
-  void run_forward(Matrix& columns, Size first);
-  template <Size Bytes, Size Fixed>
-  void run_backward(const Matrix& errors, const Matrix& weighted, Motion& slopes) const;
+  template <Size Bytes>
+  double run_variances(simd::Lanes<Bytes> elements);
+  template <Size ColumnBytes, Size Bytes>
+  void run_backward(simd::Lanes<ColumnBytes> columns, simd::Lanes<Bytes> elements,
+                    const Matrix& errors, const Matrix& weighted, Motion& slopes) const;
 
   const Problem& problem_;
-  Size dimension_ = 0;
+  Size dimension_;
+  Size stride_;  // of a row over the state's elements
   const Group* group_ = nullptr;
   const Motion* motion_ = nullptr;
+  // For each move: T, T' and the shocks' covariance.
+  std::vector<Transition> forward_, backward_;
+  std::vector<Matrix> shocks_;
   const double* weights_ = nullptr;
   // A row for each of the group's. With P the state's covariance before the row and z its loading:
   Matrix loadings_;    // z

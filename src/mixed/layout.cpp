@@ -133,8 +133,7 @@ void check_size(const Problem& problem, const Layout& layout) {
   Size widest = 0;
   double work = 0.0;
   double cells = 0.0;
-  double vectors = 2.0;
-  for (const Size order : problem.state.orders) vectors += order;
+  const double vectors = 2.0 + problem.state.dimension();
   for (const Group& group : layout.groups) {
     const double size = static_cast<double>(group.rows.size()) * group.width();
     widest = std::max(widest, group.width());
@@ -196,7 +195,7 @@ const std::vector<Design::Entry>& Design::entries(Size row) {
 }
 
 void Design::fill(Size first, Size last, Matrix& out) const {
-  out.reset(last - first, padded(group_->width()));
+  out.reset(last - first, simd::padded(group_->width()));
   for (Size k = 0; k < columns_.size(); ++k) {
     const Term term = problem_.terms[k];
     for (Size i = first; i < last; ++i) {

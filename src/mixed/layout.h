@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "mixed/problem.h"
+#include "numeric/lanes.h"
 
 namespace foretide::mixed {
 
@@ -70,10 +71,5 @@ class Design {
   std::vector<std::vector<Size>> columns_;
   std::vector<Entry> entries_;
 };
-
-constexpr Size padded(Size columns) {
-  constexpr Size kLanes = simd::kWidestBytes / sizeof(double);
-  return (columns + kLanes - 1) / kLanes * kLanes;
-}
 
 }  // namespace foretide::mixed

@@ -104,7 +104,7 @@ Matrix prior_root(const Term& term, const double* parameters) {
 // The noise and the first process share the variance by an angle, so that either can vanish.
 Dynamics::Dynamics(const State& state, const double* parameters)
     : noise_(square(std::cos(parameters[0])) + 1e-12) {
-  const Size n = std::accumulate(state.orders.begin(), state.orders.end(), Size{0});
+  const Size n = state.dimension();
   step_ = {Matrix(n, n), Matrix(n, n)};
   initial_.reset(n, n);
   Size at = 0;

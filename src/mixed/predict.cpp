@@ -50,7 +50,9 @@ double outcome_of(const Problem& problem, Size row) { return *problem.terms.back
 class Targets {
  public:
   Targets(const System& system, const Problem& problem, const Request& request)
-      : system_(system), problem_(problem), request_(request), design_(problem), filter_(problem) {}
+      : problem_(problem), request_(request), design_(problem), filter_(problem) {
+    filter_.set_motion(system.motion());
+  }
 
   // False if none is wanted.
   bool enter(const Group& group) {
@@ -63,7 +65,7 @@ class Targets {
     design_.enter(group);
     if (!problem_.state.present()) return true;
     design_.fill(0, group.rows.size(), errors_);
-    filter_.prepare(group, system_.motion(), request_.observed);
+    filter_.prepare(group, request_.observed);
     filter_.innovate(errors_);
     variances_ = request_.one_step ? filter_.from_earlier_steps(errors_) : filter_.smooth(errors_);
     return true;
@@ -91,7 +93,6 @@ class Targets {
   std::vector<Size> wanted;
 
  private:
-  const System& system_;
   const Problem& problem_;
   const Request& request_;
   Design design_;
@@ -105,17 +106,15 @@ class Targets {
 class Origins {
  public:
   Origins(const System& system, const Problem& problem, const Dynamics& dynamics)
-      : system_(system),
-        step_(problem.state.step),
-        dynamics_(dynamics),
-        design_(problem),
-        filter_(problem) {}
+      : step_(problem.state.step), dynamics_(dynamics), design_(problem), filter_(problem) {
+    filter_.set_motion(system.motion());
+  }
 
   void enter(const Group& group, const double* observed) {
     group_ = &group;
     design_.enter(group);
     design_.fill(0, group.rows.size(), errors_);
-    filter_.prepare(group, system_.motion(), observed);
+    filter_.prepare(group, observed);
     filter_.innovate(errors_);
   }
 
@@ -134,7 +133,7 @@ class Origins {
     for (Size a = 0; a < m; ++a) {
       const double* state = filter_.means_after(n) + a * errors_.cols();
       for (Size j = 0; j < group_->width(); ++j) columns[j] -= loading[a] * state[j];
-      const double* covariances = filter_.covariance_after(n) + a * m;
+      const double* covariances = filter_.covariances_after(n, a);
       variance += loading[a] * std::inner_product(loading, loading + m, covariances, 0.0);
     }
     return variance;
@@ -158,7 +157,6 @@ class Origins {
     return place->second;
   }
 
-  const System& system_;
   const double* step_;
   const Dynamics& dynamics_;
   Design design_;
@@ -180,7 +178,7 @@ Matrix state_errors(Filter& filter, const Group& group, Size first, const Reques
                     double noise, const double* shocks, Size n_paths, Random& random) {
   const Size m = filter.dimension();
   const Size n = group.rows.size() - first;
-  Matrix state(m, n_paths), seen(n, padded(n_paths)), noises(n, n_paths), loading(1, m);
+  Matrix state(m, n_paths), seen(n, simd::padded(n_paths)), noises(n, n_paths), loading(1, m);
   for (Size k = 0; k < n; ++k) {
     const Size row = group.rows[first + k];
     const Move& move = filter.move_to(first + k);

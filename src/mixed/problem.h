@@ -2,9 +2,10 @@
 // Codes count from 1, as in R. docs/mixed-models.md derives the method.
 #pragma once
 
+#include <numeric>
 #include <vector>
 
-#include "mixed/dense.h"
+#include "numeric/dense.h"
 
 namespace foretide::mixed {
 
@@ -48,6 +49,7 @@ struct State {
   // Whether it will only be taken out once, by System::hold_state(), which needs less memory.
   bool held = false;
 
+  Size dimension() const { return std::accumulate(orders.begin(), orders.end(), Size{0}); }
   bool present() const { return !orders.empty(); }
 };
 

@@ -143,6 +143,7 @@ void System::set_parameters(const Vector& parameters) {
   }
   if (filters_) {
     motion_ = motion_over(Dynamics(problem_.state, &at_[parameters_.first.back()]), layout_.gaps);
+    filter_.set_motion(motion_);
   }
 }
 
@@ -182,7 +183,7 @@ void System::unscale(const std::vector<Block>& blocks, Matrix& x) const {
 double System::filter_group(const Group& group, bool for_gradient) {
   design_.enter(group);
   design_.fill(0, group.rows.size(), errors_);
-  const double log_determinant = filter_.prepare(group, motion_, problem_.weights);
+  const double log_determinant = filter_.prepare(group, problem_.weights);
   filter_.innovate(errors_, 0, for_gradient);
   return log_determinant;
 }
@@ -330,7 +331,7 @@ Vector System::gradient() {
     add_shortfalls(group.blocks, group.n_own, inverse, shortfalls);
     if (!filters_) continue;
     unscale(group.blocks, inverse);
-    wide.reset(group.width(), padded(group.width()));
+    wide.reset(group.width(), simd::padded(group.width()));
     for (Size i = 0; i < group.width(); ++i) std::copy_n(inverse[i], group.width(), wide[i]);
     if (layout_.groups.size() > 1) filter_group(group, true);
     multiply(errors_, wide, weighted);

@@ -6,7 +6,7 @@
 #include "numeric/simd.h"
 #include "parallel/runner.h"
 
-namespace foretide::mixed {
+namespace foretide {
 
 using Size = std::size_t;
 
@@ -40,6 +40,10 @@ class Matrix {
   simd::Buffer<double> cells_;
 };
 
+// Copies `rows` rows from `first` on, out of a matrix that is stored column by column, as R's are.
+void read_rows(const double* columns, Size column_length, Size first, Size rows, Size cols,
+               Matrix& out);
+
 Matrix identity(Size n);
 Matrix transposed(const Matrix& a);
 Matrix operator*(const Matrix& a, const Matrix& b);
@@ -70,4 +74,4 @@ void extend_inverse(const Matrix& r, Size pivots, const double* weights, Matrix&
 // Solves for the first `pivots` rows of R x = b in place, given the rest of x.
 void back_substitute(const Matrix& r, Size pivots, Matrix& x);
 
-}  // namespace foretide::mixed
+}  // namespace foretide

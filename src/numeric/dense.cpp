@@ -1,9 +1,11 @@
-#include "mixed/dense.h"
+#include "numeric/dense.h"
 
 #include <algorithm>
 #include <cmath>
 
-namespace foretide::mixed {
+#include "numeric/lanes.h"
+
+namespace foretide {
 namespace {
 
 constexpr Size kPanel = 32;
@@ -100,6 +102,15 @@ void solve_panel(const Matrix& r, Size first, Size last, Matrix& x, Size from) {
 
 }  // namespace
 
+void read_rows(const double* columns, Size column_length, Size first, Size rows, Size cols,
+               Matrix& out) {
+  out.reshape(rows, cols);
+  for (Size j = 0; j < cols; ++j) {
+    const double* column = columns + j * column_length + first;
+    for (Size i = 0; i < rows; ++i) out[i][j] = column[i];
+  }
+}
+
 Matrix identity(Size n) {
   Matrix out(n, n);
   for (Size i = 0; i < n; ++i) out[i][i] = 1.0;
@@ -141,13 +152,18 @@ void multiply(const Matrix& a, const Matrix& b, Matrix& out) {
 
 void add_gram(const Matrix& x, const double* weights, Matrix& gram) {
   const Size n = gram.cols();
-  Matrix weighted(std::min(kDepth, x.rows()), n);
+  Matrix weighted(std::min(kDepth, x.rows()), simd::padded(n));
   for (Size first = 0; first < x.rows(); first += kDepth) {
     const Size depth = std::min(kDepth, x.rows() - first);
-    for (Size i = 0; i < depth; ++i) {
-      for (Size j = 0; j < n; ++j) weighted[i][j] = weights[first + i] * x[first + i][j];
-    }
-    add({n, n, depth, 1.0, x[first], 1, x.cols(), weighted[0], n, gram[0], n, true});
+    simd::dispatch([&](auto width) FORETIDE_KERNEL {
+      const simd::Lanes<width()> lanes{n - n % (width() / sizeof(double))};
+      for (Size i = 0; i < depth; ++i) {
+        const double weight = weights[first + i];
+        lanes.set(weighted[i], weight, x[first + i]);
+        for (Size j = lanes.n; j < n; ++j) weighted[i][j] = weight * x[first + i][j];
+      }
+    });
+    add({n, n, depth, 1.0, x[first], 1, x.cols(), weighted[0], weighted.cols(), gram[0], n, true});
   }
 }
 
@@ -217,4 +233,4 @@ void back_substitute(const Matrix& r, Size pivots, Matrix& x) {
   }
 }
 
-}  // namespace foretide::mixed
+}  // namespace foretide
