@@ -141,7 +141,7 @@ limit_vector_bytes <- function(bytes) {
     .Call(`_foretide_limit_vector_bytes`, bytes)
 }
 
-mean_by_group <- function(values, group, n_groups, weights) {
+mean_by_group <- function(values, group, n_groups, weights = as.numeric( c())) {
     .Call(`_foretide_mean_by_group`, values, group, n_groups, weights)
 }
 

@@ -189,7 +189,7 @@ engine_tidy.foretide_auto_table_fit <- function(model, type = "weights", ...) {
 #' @export
 engine_glance.foretide_auto_table_fit <- function(model) {
   weights <- sort(stats::coef(model), decreasing = TRUE)
-  replace(held_out_glance(model), "method", paste(names(weights)[weights > 0], collapse = " + "))
+  replace(NextMethod(), "method", paste(names(weights)[weights > 0], collapse = " + "))
 }
 
 #' @export

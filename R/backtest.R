@@ -74,8 +74,7 @@ backtest <- function(specs, data, index = NULL, key = NULL, horizon, origins = 1
 
 named_specs <- function(specs) {
   if (inherits(specs, "foretide_spec")) specs <- list(specs)
-  valid <- is_bare_list(specs) && all(vapply(specs, inherits, TRUE, "foretide_spec"))
-  if (!valid || length(specs) == 0L) {
+  if (!is_spec_list(specs) || length(specs) == 0L) {
     fail_argument(specs, "specs", "a specification from a model_*() function, or a list of them")
   }
   titles <- vapply(specs, function(spec) {

@@ -22,7 +22,7 @@
 #'   `"undersample"` (drop rows of the larger ones).
 #' @param ratio A number above 0 and at most 1: the least size of any class afterwards, as a share
 #'   of the largest.
-#' @param weights For `"weights"`, a numeric vector named for classes, to use in place of `ratio`.
+#' @param class_weights For `"weights"`, a numeric vector named for classes, to use in place of `ratio`.
 #'   Those that it leaves out have a weight of 1.
 #' @param correct A flag: put the probabilities back on the true base rates?
 #' @param folds A whole number of folds for that correction.
@@ -33,23 +33,22 @@
 #' mean(fitted(fit(balance_classes(spec), infert)))
 #' mean(fitted(fit(balance_classes(spec, correct = FALSE), infert)))
 #' @export
-balance_classes <- function(spec, method = "weights", ratio = 1, weights = NULL, correct = TRUE,
-                            folds = 5) {
-  if (!inherits(spec, "foretide_spec")) {
-    fail_argument(spec, "spec", "a specification from a model_*() function")
-  }
+balance_classes <- function(spec, method = "weights", ratio = 1, class_weights = NULL,
+                            correct = TRUE, folds = 5) {
+  check_spec(spec)
   check_choice(method, c("weights", "oversample", "undersample"))
   check_share(ratio)
   check_flag(correct)
   check_count(folds, min = 2, max = max_folds)
-  if (!is.null(weights)) {
-    check_named_amounts(weights)
-    if (method != "weights" || any(weights == 0)) {
-      fail("argument", "{.arg weights} must be positive, and are for the {.val weights} method.")
+  if (!is.null(class_weights)) {
+    check_named_amounts(class_weights)
+    if (method != "weights" || any(class_weights == 0)) {
+      fail("argument", "{.arg class_weights} must be positive, and are for the {.val weights} method.")
     }
   }
   options <- list(
-    method = method, ratio = ratio, weights = weights, correct = correct, folds = if (correct) folds
+    method = method, ratio = ratio, weights = class_weights, correct = correct,
+    folds = if (correct) folds
   )
   with_decision(spec, "balance", options)
 }
@@ -59,7 +58,7 @@ fit_balanced <- function(spec, input, whole, options) {
     fail("unsupported", "This {spec$title} model takes no weights, which balancing needs.")
   }
   past <- past_panel(whole)
-  past$weights <- past$weights %||% rep(1, nrow(past))
+  past$weights <- weights_of(past)
   past$y[past$weights == 0] <- NA
   before <- class_totals(past, n_classes(whole))
   factors <- balance_factors(before, options, whole$blueprint$outcome)
@@ -86,7 +85,7 @@ fit_balanced <- function(spec, input, whole, options) {
 balance_factors <- function(totals, options, outcome) {
   classes <- outcome$levels[outcome$seen]
   if (!is.null(options$weights)) {
-    for (name in names(options$weights)) check_choice(name, outcome$levels, arg = "names(weights)")
+    lapply(names(options$weights), check_choice, outcome$levels, arg = "names(class_weights)")
     return(as.double(options$weights[classes]) %|% 1)
   }
   if (options$method == "undersample") {

@@ -2,7 +2,7 @@
 # held_out_scores().
 
 boost_inputs <- function(panel) {
-  x <- panel$x[, colnames(panel$x) != "(Intercept)", drop = FALSE]
+  x <- without_intercept(panel$x)
   if (ncol(x) == 0L) {
     fail("formula", "Without an {.arg index}, boosting needs at least one regressor.")
   }
@@ -11,7 +11,7 @@ boost_inputs <- function(panel) {
 
 #' @export
 engine_fit.foretide_boost_table_fit <- function(model, past) {
-  past <- vec_slice(past, !is.na(past$y) & (past$weights %||% 1) > 0)
+  past <- observed_rows(past)
   n <- nrow(past)
   if (n < 2L) {
     fail("no_data", "Boosting needs two rows with an outcome and a weight above zero.")
@@ -46,11 +46,6 @@ engine_fitted.foretide_boost_table_fit <- function(model, past) {
 #' @export
 engine_classify.foretide_boost_table_fit <- function(model, future) {
   learner_predict(model, model$engine$learner, boost_inputs(future))
-}
-
-#' @export
-engine_glance.foretide_boost_table_fit <- function(model) {
-  held_out_glance(model)
 }
 
 #' @export

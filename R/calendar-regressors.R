@@ -5,7 +5,7 @@
 # events. Outcomes in a span to ignore are made missing.
 calendar_rows <- function(model, panel) {
   events <- event_columns(model$spec$events, model$history, panel)
-  regressors <- panel$x[, colnames(panel$x) != "(Intercept)", drop = FALSE]
+  regressors <- without_intercept(panel$x)
   open <- Filter(function(term) !term$cyclic, model$spec$terms)
   lines <- set_names(lapply(open, smooth_variable, panel$extras), vapply(open, `[[`, "", "x"))
   lines <- lines[setdiff(names(lines), colnames(regressors))]

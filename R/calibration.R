@@ -110,9 +110,7 @@ admit_series <- function(calibration, past, n) {
 typical_changes <- function(past, known, n) {
   rows <- which(known & !is.na(past$y))
   series <- past$series[rows]
-  changes <- c(0, abs(diff(past$y[rows])) * (diff(series) == 0L))[seq_along(rows)]
-  totals <- replace(numeric(n), unique(series), rowsum(changes, series))
-  totals / pmax(tabulate(series, n) - 1, 1)
+  mean_by_group(abs(diff(past$y[rows])), series[-1L] * (diff(series) == 0L), n) %|% 0
 }
 
 # Makes room for `moves` more steps in each series, dropping the oldest once the array is full.

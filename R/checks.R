@@ -54,3 +54,45 @@ check_package <- function(package, purpose) {
     ))
   }
 }
+
+check_between <- function(x, expected, min, max, closed = TRUE, arg = caller_arg(x)) {
+  if (!is_number(x) || x < min || x > max || !closed && x %in% c(min, max)) {
+    fail_argument(x, arg, expected)
+  }
+}
+
+check_positive_number <- function(x, arg = caller_arg(x)) {
+  if (!is.null(x) && !(is_number(x) && x > 0 && is.finite(x))) {
+    fail_argument(x, arg, "a positive number")
+  }
+}
+
+check_share <- function(x, arg = caller_arg(x)) {
+  if (!is_number(x) || x <= 0 || x > 1) {
+    fail_argument(x, arg, "a number above 0 and at most 1")
+  }
+}
+
+check_named_amounts <- function(x, arg = caller_arg(x)) {
+  if (!is.numeric(x) || !is_named(x) || anyDuplicated(names(x)) || !all(is.finite(x) & x >= 0)) {
+    fail_argument(x, arg, "a named vector of numbers that are not negative")
+  }
+}
+
+check_periods <- function(period) {
+  in_range <- is.numeric(period) && isTRUE(all(period >= 1 & period <= max_horizon))
+  if (!is.null(period) && !(in_range && length(period) %in% 1:5)) {
+    expected <- paste("up to five numbers of steps from 1 to", big_number(max_horizon))
+    fail_argument(period, "period", expected)
+  }
+}
+
+check_spec <- function(x, arg = caller_arg(x)) {
+  if (!inherits(x, "foretide_spec")) {
+    fail_argument(x, arg, "a specification from a model_*() function")
+  }
+}
+
+is_spec_list <- function(x) {
+  is_bare_list(x) && all(vapply(x, inherits, TRUE, "foretide_spec"))
+}

@@ -143,25 +143,8 @@ for_classes.default <- function(spec) {
 
 # The total weight of each class among the rows of a panel.
 class_totals <- function(past, n) {
-  weights <- past$weights %||% rep(1, nrow(past))
+  weights <- weights_of(past)
   vapply(seq_len(n), function(class) sum(weights[which(past$y == class)]), 0)
-}
-
-# A matrix with a row for each of `codes`, and 1 in its column.
-one_hot <- function(codes, n) {
-  diag(n)[codes, , drop = FALSE]
-}
-
-softmax <- function(scores) {
-  as_shares(exp(scores - row_max(scores)))
-}
-
-as_shares <- function(x) {
-  x / rowSums(x)
-}
-
-row_max <- function(x) {
-  x[cbind(seq_len(nrow(x)), max.col(x, "first"))]
 }
 
 as_classes <- function(codes, levels) {

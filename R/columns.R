@@ -115,11 +115,3 @@ fail_text_numbers <- function(name, values) {
     i = "If these are categories of a regressor, make it a factor with plain labels."
   ))
 }
-
-# `x`, with `y` where it is missing. rlang's operator of this name leaves NaN in place, and a mean
-# of nothing is NaN.
-`%|%` <- function(x, y) {
-  missing <- is.na(x)
-  x[missing] <- if (length(y) == 1L) y else y[missing]
-  x
-}

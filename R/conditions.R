@@ -66,3 +66,8 @@ big_number <- function(x) {
 as_code <- function(name) {
   deparse(as.name(name), backtick = TRUE)
 }
+
+# Lines that may hold users' text, as bullets in which cli finds nothing to evaluate.
+as_bullets <- function(lines, bullet) {
+  set_names(gsub("([{}])", "\\1\\1", lines), bullet)
+}

@@ -116,11 +116,9 @@ conformalize <- function(x, calibration = NULL, method = NULL, ..., symmetric = 
     fail_argument(x, "x", "a specification or a fitted model")
   }
   model <- without_conformal(x)
-  if (inherits(model, "foretide_fit") && has_index(open_fit(model)$history)) {
-    seal_fit(conformalize_series(model, calibration, options))
-  } else {
-    conformalize_table(model, calibration, options)
-  }
+  is_series <- inherits(model, "foretide_fit") && has_index(open_fit(model)$history)
+  calibrated <- if (is_series) conformalize_series else conformalize_table
+  seal_fit(calibrated(model, calibration, options))
 }
 
 table_methods <- c("split", "cqr", "cv_plus", "jackknife_plus")
@@ -135,12 +133,6 @@ conformal_options <- function(...) {
   check_count(options$folds, min = 2, max = max_folds, allow_null = TRUE, arg = "folds")
   check_count(options$horizon, max = max_horizon, allow_null = TRUE, arg = "horizon")
   options
-}
-
-check_positive_number <- function(x, arg = caller_arg(x)) {
-  if (!is.null(x) && !(is_number(x) && x > 0 && is.finite(x))) {
-    fail_argument(x, arg, "a positive number")
-  }
 }
 
 # An option that does not apply would otherwise be ignored without a word.
@@ -179,6 +171,7 @@ conformal_spec <- function(spec, calibration, options) {
 without_conformal <- function(x) {
   if (inherits(x, "foretide_fit") && !is.null(x$checksum)) x <- open_fit(x)
   if (inherits(x, "foretide_conformal_foreign")) {
+    check_format(x)
     return(x$model)
   }
   wrappers <- c("foretide_conformal", "foretide_conformal_fit", "foretide_conformal_table")

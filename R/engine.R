@@ -3,7 +3,7 @@
 # does not pay for it. Engines work on the scale of `panel$y`, and answer in the panel's order.
 
 # Returns plain data, which is kept as `model$engine`. Two elements are reported by fit():
-#   status   for each series: "ok", or why it fell back to a baseline (see per-series.R)
+#   status   for each series: "ok", or why it fell back to a baseline (see fallbacks.R)
 #   aliased  a logical matrix of the regressors that were dropped, with their names as column
 #            names, and a row for each series or one for all
 # With a third, `df_residual`, confidence intervals follow Student's t.

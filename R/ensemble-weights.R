@@ -116,10 +116,3 @@ weighted_rows <- function(values, weights) {
   }
   total / replace(share, share == 0, NA)
 }
-
-row_medians <- function(values) {
-  count <- pmax(rowSums(!is.na(values)), 1)
-  sorted <- values[order(row(values), values)]
-  before <- (seq_len(nrow(values)) - 1) * ncol(values)
-  (sorted[before + (count + 1) %/% 2] + sorted[before + count %/% 2 + 1]) / 2
-}

@@ -30,9 +30,7 @@
 #' @export
 fable_model <- function(spec) {
   check_package("fabletools", "to define a fable model")
-  if (!inherits(spec, "foretide_spec")) {
-    fail_argument(spec, "spec", "a specification from a model_*() function")
-  }
+  check_spec(spec)
   # fabletools applies and undoes the outcome's transform itself.
   outcome <- spec$formula[[2L]]
   spec$formula[[2L]] <- sym(parse_outcome(spec$formula)$name)
@@ -58,10 +56,11 @@ generate.foretide_fable <- function(x, new_data, ...) {
   if (".innov" %in% names(new_data)) {
     fail("unsupported", "foretide models draw their own errors: use {.code bootstrap = FALSE}.")
   }
-  time <- vec_group_id(new_data[[x$model$history$index]])
+  model <- open_fit(x$model)
+  time <- vec_group_id(new_data[[model$history$index]])
   path <- vec_group_id(new_data$.rep)
-  future <- prepare_future(x$model, vec_slice(as_table(new_data), vec_unique_loc(time)))
-  new_data$.sim <- sample_paths(x$model, future, attr(path, "n"))[cbind(time, path)]
+  future <- prepare_future(model, vec_slice(as_table(new_data), vec_unique_loc(time)))
+  new_data$.sim <- sample_paths(model, future, attr(path, "n"))[cbind(time, path)]
   new_data
 }
 

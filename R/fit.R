@@ -125,28 +125,6 @@ with_checked_numbers <- function(data, blueprint) {
   data
 }
 
-report_fallbacks <- function(model, strict) {
-  status <- model$engine$status
-  series <- which(status != "ok")
-  if (length(series) == 0L) {
-    return(invisible())
-  }
-  by_reason <- split(series, status[series])
-  lines <- paste0(
-    vapply(by_reason, name_series, "", keys = model$history$keys), ": ", names(by_reason), "."
-  )
-  message <- c(
-    "The {model$spec$title} model could not be fitted to {length(series)} series.",
-    set_names(sprintf("{lines[[%d]]}", seq_along(lines)), "x")
-  )
-  if (strict) {
-    hint <- "Drop such series, or use {.code strict = FALSE} to fall back to a baseline."
-    fail("series", c(message, i = hint), series = series)
-  }
-  hint <- "A baseline stands in. See {.field .status} in {.fn glance}."
-  caution("fallback", c(message, i = hint), series = series)
-}
-
 report_aliased <- function(model) {
   aliased <- model$engine$aliased
   if (!any(aliased)) {

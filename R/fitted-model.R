@@ -13,16 +13,11 @@ new_fit <- function(spec, blueprint, history) {
 
 # Every verb starts here.
 open_fit <- function(model) {
-  if (is.list(model) && is_number(model$format) && model$format > fit_format) {
-    fail("format", c(
-      "This model was saved by a newer foretide, in format {model$format}.",
-      i = "This version reads formats up to {fit_format}. Update foretide, or fit again."
-    ))
-  }
+  check_format(model)
   if (!is.list(model) || !all(fit_parts %in% names(model))) {
     fail("format", "This is not a whole fitted model. Fit it again.")
   }
-  if (!is.null(model$checksum) && !identical(model$checksum, checksum(unclass(model)[fit_parts]))) {
+  if (!is.null(model$checksum) && !identical(model$checksum, checksum_of(model))) {
     fail(
       "format",
       c("This model has been changed or damaged since it was fitted.", i = "Fit it again.")
@@ -32,13 +27,26 @@ open_fit <- function(model) {
   model
 }
 
+check_format <- function(model) {
+  if (is.list(model) && is_number(model$format) && model$format > fit_format) {
+    fail("format", c(
+      "This model was saved by a newer foretide, in format {model$format}.",
+      i = "This version reads formats up to {fit_format}. Update foretide, or fit again."
+    ))
+  }
+}
+
 # The engines trust a fit's contents, so one that is handed to the user gets a checksum. Inside the
 # package fits go without, and may be changed freely.
 seal_fit <- function(model, frame = caller_env()) {
-  if (identical(entry_frame(), frame)) {
-    model$checksum <- checksum(unclass(model)[fit_parts])
+  if (identical(entry_frame(), frame) && inherits(model, "foretide_fit")) {
+    model$checksum <- checksum_of(model)
   }
   model
+}
+
+checksum_of <- function(model) {
+  checksum(unclass(model)[intersect(c(fit_parts, "decisions", "conformal"), names(model))])
 }
 
 n_series <- function(model) {

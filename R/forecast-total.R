@@ -13,11 +13,11 @@
 #'   frame, or a whole number of steps.
 #' @param by <[`tidy-select`][tidyselect::language]> Columns of those rows, with a total for each of
 #'   their groups. By default there is one total.
-#' @param period A string, to give a total for each `"day"`, `"week"` (from Monday), `"month"`,
+#' @param per A string, to give a total for each `"day"`, `"week"` (from Monday), `"month"`,
 #'   `"quarter"` or `"year"` too; or `NULL`.
 #' @param year_start A whole number: the month in which years and quarters start, such as 7 for a
 #'   fiscal year from July.
-#' @param observed A flag: add the outcomes that the model has already seen in each `period`? This
+#' @param observed A flag: add the outcomes that the model has already seen in each period? This
 #'   completes a year that is under way. `by` must then name only key columns.
 #' @param level A number between 0 and 1: the coverage of the interval.
 #' @param quantile_levels A numeric vector of probabilities, for further quantiles.
@@ -31,9 +31,9 @@
 #'   conformalize(horizon = 35) |>
 #'   fit(chicago_rides, index = date, key = station)
 #' forecast_total(model, horizon = 28, level = 0.9)
-#' forecast_total(model, horizon = 33, by = station, period = "month", observed = TRUE)
+#' forecast_total(model, horizon = 33, by = station, per = "month", observed = TRUE)
 #' @export
-forecast_total <- function(object, new_data = NULL, by = NULL, horizon = NULL, period = NULL,
+forecast_total <- function(object, new_data = NULL, by = NULL, horizon = NULL, per = NULL,
                            year_start = 1, observed = FALSE, level = 0.95, quantile_levels = NULL,
                            nsim = 2000) {
   if (!inherits(object, "foretide_fit")) {
@@ -47,13 +47,13 @@ forecast_total <- function(object, new_data = NULL, by = NULL, horizon = NULL, p
   future <- prepare_future(model, new_data, horizon)
   check_count(nsim, min = 2, max = 1e6)
   labels <- take_columns(future$data, select_columns(future$data, enquo(by), "by"), "new_data")
-  if (!is.null(period)) {
+  if (!is.null(per)) {
     time <- unsort(future$panel$time, future$panel)
-    labels$.period <- period_start(model, time, period, year_start)
+    labels$.period <- period_start(model, time, per, year_start)
   }
   totals <- vec_sort(vec_unique(labels))
   group <- vec_match(labels, totals)
-  seen <- if (observed) observed_totals(model, totals, period, year_start) else 0
+  seen <- if (observed) observed_totals(model, totals, per, year_start) else 0
   probs <- c(interval_probs(level), quantile_probs(quantile_levels))
   outcome <- intersect(model$blueprint$outcome$name, names(future$data))
   values <- c(
@@ -62,10 +62,6 @@ forecast_total <- function(object, new_data = NULL, by = NULL, horizon = NULL, p
   values <- c(lapply(values, sum_by, group), path_quantiles(model, future, group, nsim, probs))
   counts <- list(.rows = tabulate(group, nrow(totals)), .observed = seen)[c(TRUE, observed)]
   structure(add_columns(totals, c(counts, lapply(values, `+`, seen))), level = level)
-}
-
-sum_by <- function(x, group) {
-  as.vector(rowsum(x, group))
 }
 
 # Paths are drawn in batches, so that memory does not grow with their number.
@@ -80,30 +76,30 @@ path_quantiles <- function(model, future, group, nsim, probs) {
   lapply(probs, function(p) sorted[, ceiling(p * nsim)])
 }
 
-period_start <- function(model, time, period, year_start) {
-  check_choice(period, c("day", "week", "month", "quarter", "year"))
+period_start <- function(model, time, per, year_start) {
+  check_choice(per, c("day", "week", "month", "quarter", "year"))
   if (!has_index(model$history) || model$history$calendar$unit == "number") {
     fail("index_type", c(
-      "{.arg period} needs an index of dates or times.",
+      "{.arg per} needs an index of dates or times.",
       i = "Add a column that labels the periods, and name it in {.arg by}."
     ))
   }
-  if (period %in% c("day", "week")) {
-    return(new_date(local_days(time) - (period == "week") * (local_weekday(time) - 1) %% 7))
+  if (per %in% c("day", "week")) {
+    return(new_date(local_days(time) - (per == "week") * (local_weekday(time) - 1) %% 7))
   }
   month <- position(time, "month")
-  length <- c(month = 1, quarter = 3, year = 12)[[period]]
+  length <- c(month = 1, quarter = 3, year = 12)[[per]]
   new_date(as.double(month_start(month - (month - year_start + 1) %% length)))
 }
 
-observed_totals <- function(model, totals, period, year_start) {
+observed_totals <- function(model, totals, per, year_start) {
   history <- model$history
   by <- setdiff(names(totals), ".period")
-  if (is.null(period) || !all(by %in% history$key)) {
-    fail("argument", "{.arg observed} needs a {.arg period}, and only key columns in {.arg by}.")
+  if (is.null(per) || !all(by %in% history$key)) {
+    fail("argument", "{.arg observed} needs a {.arg per}, and only key columns in {.arg by}.")
   }
   labels <- history$data[by]
-  labels$.period <- period_start(model, times_of(history), period, year_start)
+  labels$.period <- period_start(model, times_of(history), per, year_start)
   group <- factor(match_keys(labels, totals), seq_len(nrow(totals)))
   vapply(split(outcome_values(model), group), sum, 0, na.rm = TRUE, USE.NAMES = FALSE)
 }

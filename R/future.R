@@ -129,7 +129,7 @@ warn_no_forecast <- function(rows, reason) {
   rows <- sort(rows[!is.na(reason)])
   caution("no_forecast", rows = rows, c(
     "{length(rows)} row{?s} can't be forecast, and {?is/are} {.code NA}.",
-    set_names(sprintf("{lines[[%d]]}", seq_along(lines)), "x")
+    as_bullets(lines, "x")
   ))
 }
 

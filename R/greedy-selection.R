@@ -9,7 +9,7 @@ selection_rounds <- 50L
 #'   mean squared error, or the log loss.
 #' @noRd
 select_members <- function(held_out, rows) {
-  shares <- proportions(rows$weights %||% rep(1, nrow(rows)))
+  shares <- proportions(weights_of(rows))
   # Either loss depends on one number a row, which mixes as the predictions do.
   if (ncol(held_out[[1L]]) == 1L) {
     values <- lapply(held_out, function(prediction) rows$y - prediction[, 1L])

@@ -1,47 +1,26 @@
-# A GRU's engine is a list of:
+# To the parts in global.R, a GRU's engine adds:
 #   shape        see gru_shape()
-#   scales       of each series' outcome; see series_scales()
 #   inputs       of the regressors; see input_scales()
 #   cycles       see calendar_cycles()
 #   closed_days  see closed_days()
 #   weights      for each network, a named list of matrices; empty if no series could be fitted
 #   losses       see loss_history()
-#   calibration  see calibration.R
-#   statistics   for each series, `nobs` and the `sigma` of its one-step errors
-#   status, aliased, fallbacks  as in per-series.R
+#   aliased      see engine.R
 
 # In the order of `AttentionKind` in src/gru/attention.h.
 attention_kinds <- c("multiplicative", "additive", "none")
-max_network_megabytes <- 2000
-
-#' @export
-seasonal_period.foretide_gru_fit <- function(model) {
-  model$engine$period %||% model$spec$settings$period %||% supported_period(model$history)
-}
-
-# The index's period, unless most series are too short to show it twice.
-supported_period <- function(history) {
-  period <- history$calendar$period
-  if (stats::median(tabulate(history$series)) >= 2 * period) period else 1
-}
 
 #' @export
 engine_fit.foretide_gru_fit <- function(model, past) {
   model$engine <- prepare_gru(model, past)
-  engine <- model$engine
   settings <- gru_calibration_settings(model)
   # A large panel gives errors enough from a short stretch, and leaves the rest to train on.
   enough <- max(2 * settings$horizon, 1e6 %/% (n_series(model) * settings$horizon))
   since <- training_ends(model, past, min(settings$steps, enough), model$spec$settings$validation)
   runs <- train_gru(model, past, since)
-  if (length(runs) == 0L) engine$status[engine$status == "ok"] <- "too short"
-  engine$weights <- lapply(runs, `[[`, "weights")
-  engine$losses <- loss_history(runs)
-  if (any(engine$status != "ok")) engine$fallbacks <- fit_fallbacks(model, past, engine$status)
-  model$engine <- engine
-  engine$calibration <- new_calibration(model, past, since, settings)
-  engine$statistics <- one_step_errors(model, past, since)
-  engine
+  model$engine$weights <- lapply(runs, `[[`, "weights")
+  model$engine$losses <- loss_history(runs)
+  assess_global(model, past, since, settings, trained = length(runs) > 0L)
 }
 
 # Whoever asks for quantiles expects skew, so each tail is then calibrated apart.
@@ -51,21 +30,16 @@ gru_calibration_settings <- function(model) {
   calibration_settings(model, horizon, symmetric = symmetric)
 }
 
-# All that is settled before training.
 prepare_gru <- function(model, past) {
-  period <- seasonal_period(model)
-  rows <- gru_rows(model, past)
-  scales <- series_scales(rows, n_series(model), period)
-  status <- screen_series(past, n_series(model))
-  status[status == "ok" & scales$n_changes < 4L] <- "too short"
+  engine <- prepare_global(model, past)
+  rows <- series_rows(model, past)
   inputs <- input_scales(rows$x[!is.na(rows$y) | all(is.na(rows$y)), , drop = FALSE])
-  span <- max(group_max(past$step, past$series) - group_min(past$step, past$series) + 1)
-  cycles <- calendar_cycles(model$history$calendar, span, period)
-  list(
-    period = period, shape = gru_shape(model, period, span), scales = scales, inputs = inputs,
-    cycles = vec_slice(cycles, model$spec$settings$calendar), closed_days = closed_days(model),
-    status = status, aliased = inputs$aliased
-  )
+  span <- max(series_spans(past), na.rm = TRUE)
+  cycles <- calendar_cycles(model$history$calendar, span, engine$period)
+  c(engine, list(
+    shape = gru_shape(model, engine$period, span), inputs = inputs, aliased = inputs$aliased,
+    cycles = vec_slice(cycles, model$spec$settings$calendar), closed_days = closed_days(model)
+  ))
 }
 
 # A list for `as_architecture()` in src/gru.cpp, with the defaults that depend on the data.
@@ -97,7 +71,7 @@ usual_embedding <- function(history) {
 train_gru <- function(model, past, since) {
   engine <- model$engine
   settings <- model$spec$settings
-  rows <- gru_rows(model, past)
+  rows <- series_rows(model, past)
   last_of <- function(kept) {
     kept <- kept & !is.na(rows$y) & engine$status[rows$series] == "ok"
     group_max(rows$step[kept], rows$series[kept], n_series(model))
@@ -126,25 +100,8 @@ check_network_size <- function(shape, n_inputs) {
   per_step <- 7 * units * shape$layers + 2 * units + n_inputs + shape$embedding
   values <- (shape$lookback + shape$horizon) * per_step + 2 * shape$lookback * shape$horizon
   weights <- 6 * units * (2 * units * shape$layers + n_inputs) + shape$n_series * shape$embedding
-  megabytes <- ceiling(4 * (32 * values + 10 * weights) / 2^20)
-  if (megabytes > max_network_megabytes) {
-    fail("too_large", c(
-      "This network needs {big_number(megabytes)} MB; the limit is {max_network_megabytes}.",
-      i = "Use a shorter {.arg lookback} or {.arg horizon}, or fewer {.arg hidden_units}."
-    ))
-  }
-}
-
-# One-step errors are from the validation stretch or, in a series without one, the latest rows.
-one_step_errors <- function(model, past, since) {
-  n <- n_series(model)
-  last <- last_steps(past, n)
-  windows <- previous_windows(past)
-  from <- ifelse(since < last, since, last - 365)
-  windows <- vec_slice(windows, (past$step > from[past$series])[windows$target])
-  errors <- past$y[windows$target] - engine_roll(model, past, windows, since)$mean
-  data_frame(
-    sigma = root_mean_squares(errors, past$series[windows$target], n),
-    nobs = tabulate(past$series[!is.na(past$y)], n)
+  check_network_floats(
+    32 * values + 10 * weights,
+    "Use a shorter {.arg lookback} or {.arg horizon}, or fewer {.arg hidden_units}."
   )
 }

@@ -1,15 +1,10 @@
 # The grid is a panel as the network reads it: every step of each series, end to end, standardised.
 # A place is a position in it. Windows are places, so no row is ever copied into one.
 
-# series_rows(), with each row's series. Where clocks change, steps follow the local clock.
-gru_rows <- function(model, panel) {
-  c(series_rows(model, panel), list(series = panel$series))
-}
-
 #' Lay out the grid
 #'
 #' @param model A model whose engine has its `scales`, `inputs` and `cycles`.
-#' @param past,future Lists from `gru_rows()`. `future` may be `NULL`.
+#' @param past,future Lists from `series_rows()`. `future` may be `NULL`.
 #' @param last A numeric vector: the last step wanted of each series, or `NA` to leave it out.
 #' @return A list for `as_panel()` in src/gru.cpp. A step's place is its series' `offset` plus it.
 #' @noRd
@@ -75,7 +70,7 @@ max_validation_windows <- 4096
 
 #' The windows to train on, followed by those to validate on
 #'
-#' @param rows A list from `gru_rows()`.
+#' @param rows A list from `series_rows()`.
 #' @param grid A list from `gru_grid()`.
 #' @param since,last Numeric vectors: each series' last step to train on, and its last of all.
 #' @param shape A list from `gru_shape()`.
@@ -100,4 +95,24 @@ gru_windows <- function(rows, grid, since, last, shape) {
   }
   windows <- data_frame(place = place, steps = steps, training = training)
   vec_slice(windows, c(which(usable & training), validation))
+}
+
+# The columns of a design matrix to use, with their `centre` and `spread`, and those `aliased`.
+# Flags stay as they are: standardising a rare one would make it huge.
+input_scales <- function(x) {
+  centre <- colMeans(x)
+  centred <- x - rep(centre, each = nrow(x))
+  varies <- colSums(x != rep(x[1L, ], each = nrow(x))) > 0
+  decomposition <- qr(centred[, varies, drop = FALSE])
+  used <- sort(which(varies)[decomposition$pivot[seq_len(decomposition$rank)]])
+  is_flag <- colSums(x != 0 & x != 1) == 0
+  list(
+    used = used, centre = ifelse(is_flag, 0, centre)[used],
+    spread = ifelse(is_flag, 1, sqrt(colMeans(centred^2)))[used],
+    aliased = matrix(!seq_len(ncol(x)) %in% used, 1L, dimnames = list(NULL, colnames(x)))
+  )
+}
+
+scale_inputs <- function(x, scales) {
+  t((t(x[, scales$used, drop = FALSE]) - scales$centre) / scales$spread)
 }

@@ -45,14 +45,15 @@ held_out_scores <- function(predictions, past) {
     return(held_out_errors(past$y - predictions[, 1L]))
   }
   losses <- -log(of_observed_class(predictions, past$y))
-  list(log_loss = stats::weighted.mean(losses, past$weights %||% rep(1, nrow(past)), na.rm = TRUE))
+  list(log_loss = stats::weighted.mean(losses, weights_of(past), na.rm = TRUE))
 }
 
 of_observed_class <- function(probabilities, y) {
   pmax(probabilities[cbind(seq_along(y), y)], .Machine$double.eps)
 }
 
-held_out_glance <- function(model) {
+#' @export
+engine_glance.foretide_held_out_fit <- function(model) {
   scores <- intersect(c("sigma", "log_loss", "nobs"), names(model$engine))
   data_frame(method = model$spec$title, !!!model$engine[scores], .status = "ok")
 }

@@ -140,7 +140,7 @@ check_distinct_times <- function(history, place, sorted) {
   pairs <- sprintf("Rows %d and %d are both for %s.", sorted[shown], sorted[shown + 1L], where)
   fail("duplicate_times", rows = sort(sorted[union(repeats, repeats + 1L)]), c(
     "{length(repeats)} row{?s} repeat{?s/} a time that {?its/their} series already has.",
-    set_names(sprintf("{pairs[[%d]]}", seq_along(pairs)), "x"),
+    as_bullets(pairs, "x"),
     i = "If they belong to different series, name the columns that tell them apart in {.arg key}.",
     i = "If they are copies, use {.code unique(data)}. If they differ, keep one or add them up."
   ))

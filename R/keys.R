@@ -38,13 +38,3 @@ name_series <- function(keys, series) {
   labels <- series_labels(vec_slice(keys, series))
   enumerate(if (ncol(keys) == 0L) labels else quote_text(labels))
 }
-
-# The largest `x` in each of the groups 1 to `n`; NA for an empty one.
-group_max <- function(x, group, n = max(group)) {
-  rising <- order(x, method = "radix")
-  replace(rep(NA_real_, n), group[rising], x[rising])
-}
-
-group_min <- function(x, group, n = max(group)) {
-  -group_max(-x, group, n)
-}

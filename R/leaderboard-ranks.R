@@ -40,8 +40,3 @@ rank_statistics <- function(losses, times) {
     critical_difference = rep(stats::qtukey(0.95, k, Inf) * sqrt(k * (k + 1) / (12 * n)), k)
   )
 }
-
-# Missing values go last.
-sort_rows <- function(x) {
-  matrix(x[order(row(x), x)], nrow(x), ncol(x), byrow = TRUE)
-}

@@ -151,7 +151,7 @@ score_models <- function(rows, groups, metrics) {
 
 # The mean of the known `x` among the `used` rows of each group; NA if there are none.
 mean_where <- function(x, group, used) {
-  mean_by_group(as.double(x), group * (used & !is.na(x)), attr(group, "n"), numeric()) %|% NA_real_
+  mean_by_group(as.double(x), group * (used & !is.na(x)), attr(group, "n")) %|% NA_real_
 }
 
 # A list of one vector, named for the metric, with a value for each group. The rows are handed over
@@ -191,7 +191,7 @@ mean_over_sets <- function(tables, groups) {
   group <- vec_group_id(table[groups])
   means <- lapply(set_names(setdiff(names(table), groups)), function(name) {
     has_score <- rep(vapply(tables, has_name, TRUE, name), list_sizes(tables))
-    mean_by_group(table[[name]], group * has_score, attr(group, "n"), numeric()) %|% NA_real_
+    mean_by_group(table[[name]], group * has_score, attr(group, "n")) %|% NA_real_
   })
   means$seconds <- sum_by(table$seconds, group)
   vec_cbind(vec_unique(table[groups]), !!!means)

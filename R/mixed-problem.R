@@ -1,11 +1,6 @@
 # Between panels and the engine in src/mixed/. The engine sees the residuals of least squares,
 # scaled to unit variance, so that neither the outcome's units nor its level cost precision.
 
-observed_rows <- function(past) {
-  observed <- !is.na(past$y) & (past$weights %||% 1) > 0
-  if (all(observed)) past else vec_slice(past, observed)
-}
-
 relative_weights <- function(engine, rows) {
   (rows$weights %||% 1) / engine$mean_weight * !is.na(rows$y)
 }
@@ -37,11 +32,6 @@ fixed_columns <- function(engine, rows) {
   list(x = do.call(cbind, c(list(rows$x), lines)), owner = rep(seq_along(widths) - 1L, widths))
 }
 
-centred <- function(x, centre) {
-  for (j in which(centre != 0)) x[, j] <- x[, j] - centre[[j]]
-  x
-}
-
 learn_fixed <- function(engine, rows) {
   fixed <- fixed_columns(engine, rows)
   weights <- relative_weights(engine, rows)
@@ -66,21 +56,6 @@ learn_fixed <- function(engine, rows) {
     ols = ols, scale = if (scale > 1e-12 * max(abs(rows$y))) scale else 0,
     aliased = matrix(!regressors %in% kept, 1L, dimnames = list(NULL, colnames(rows$x)))
   )
-}
-
-# Cholesky's method on a correlation matrix, skipping columns that the earlier ones explain.
-independent_columns <- function(gram) {
-  root <- gram * 0
-  kept <- integer()
-  for (j in seq_len(ncol(gram))) {
-    column <- if (length(kept) > 0L) backsolve(root, gram[kept, j], length(kept), transpose = TRUE)
-    rest <- gram[j, j] - sum(column^2)
-    if (rest > 1e-11) {
-      kept <- c(kept, j)
-      root[seq_along(kept), length(kept)] <- c(column, sqrt(rest))
-    }
-  }
-  kept
 }
 
 #' Lay out rows for the engine

@@ -104,11 +104,5 @@ check_mlp_size <- function(shape, inputs) {
   features <- 4 * length(inputs$numbers) + sum(pmin(inputs$levels, 8))
   widths <- c(features, shape$hidden_units)
   weights <- sum(widths[-1L] * utils::head(widths, -1L)) + 3 * shape$members * sum(widths)
-  megabytes <- ceiling(4 * 10 * weights / 2^20)
-  if (megabytes > max_network_megabytes) {
-    fail("too_large", c(
-      "This network needs {big_number(megabytes)} MB; the limit is {max_network_megabytes}.",
-      i = "Use fewer {.arg hidden_units} or regressors."
-    ))
-  }
+  check_network_floats(10 * weights, "Use fewer {.arg hidden_units} or regressors.")
 }

@@ -19,7 +19,7 @@ engine_fit.foretide_table_baseline_fit <- function(model, past) {
   if (method != "mean") {
     fail("column_type", "The {.val {method}} baseline is for classes, but the outcome is numeric.")
   }
-  weights <- past$weights %||% rep(1, nrow(past))
+  weights <- weights_of(past)
   used <- !is.na(past$y) & weights > 0
   if (!any(used)) {
     fail("weights", "Every row with an outcome has a weight of zero.")

@@ -110,7 +110,5 @@ engine_tidy.foretide_boost_fit <- function(model, ...) {
 
 #' @export
 engine_glance.foretide_boost_fit <- function(model) {
-  table <- NextMethod()
-  trees <- ifelse(table$.status == "ok", model$engine$learner$trees %||% NA_integer_, NA_integer_)
-  data_frame(table[names(table) != ".status"], trees = trees, .status = table$.status)
+  with_learner_statistics(NextMethod(), trees = model$engine$learner$trees %||% NA_integer_)
 }

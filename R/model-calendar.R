@@ -98,14 +98,6 @@ model_calendar <- function(formula, holidays = NULL, events = NULL, period = NUL
 # After the choice between them, in the order of `Form` in src/calendar/calendar.h.
 calendar_forms <- c("additive", "multiplicative")
 
-check_periods <- function(period) {
-  in_range <- is.numeric(period) && isTRUE(all(period >= 1 & period <= max_horizon))
-  if (!is.null(period) && !(in_range && length(period) %in% 1:5)) {
-    expected <- paste("up to five numbers of steps from 1 to", big_number(max_horizon))
-    fail_argument(period, "period", expected)
-  }
-}
-
 #' @export
 specialise.foretide_calendar <- function(spec, has_index) {
   specialise.foretide_mixed(spec, has_index)

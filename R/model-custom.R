@@ -140,7 +140,7 @@ engine_fit.foretide_custom_fit <- function(model, past) {
     if (failed) engine$status[[series]] <- conditionMessage(object)
     if (!failed) engine$objects[series] <- list(object)
   }
-  if (any(engine$status != "ok")) engine$fallbacks <- fit_fallbacks(model, past, engine$status)
+  engine$fallbacks <- fit_fallbacks(model, past, engine$status)
   engine
 }
 
@@ -163,11 +163,7 @@ engine_forecast.foretide_custom_fit <- function(model, past, future, probs) {
   result <- list(mean = rep(NA_real_, nrow(future)), sd = rep(NA_real_, nrow(future)))
   result$quantiles <- matrix(NA_real_, nrow(future), length(probs))
   fallbacks <- model$engine$fallbacks
-  if (!is.null(fallbacks)) {
-    rows <- lapply(list(past, future), series_rows, model = model)
-    result[1:2] <- predict_baselines(fallbacks, rows[[1L]], rows[[2L]], NULL)
-    result$quantiles <- normal_quantiles(result$mean, result$sd, probs)
-  }
+  if (!is.null(fallbacks)) result <- forecast_fallbacks(model, past, future, probs)
   parts <- vec_group_loc(custom_part(model, future$series))
   for (i in which(!parts$key %in% fallbacks$series)) {
     rows <- parts$loc[[i]]
@@ -217,7 +213,7 @@ engine_simulate.foretide_custom_fit <- function(model, past, future, nsim) {
   if (is.null(prediction) || any(is.infinite(prediction$sd))) {
     fail("unsupported", c("This model can't draw paths.", i = "{.fn conformalize} adds them."))
   }
-  prediction$mean + prediction$sd * matrix(stats::rnorm(nrow(future) * nsim), ncol = nsim)
+  prediction$mean + prediction$sd * standard_normals(nrow(future), nsim)
 }
 
 #' @export

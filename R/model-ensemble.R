@@ -28,7 +28,7 @@
 #' member could, in series that it was fitted to. Fitting takes about twice as long as fitting each
 #' member once.
 #'
-#' @param members A list of two or more specifications with the same outcome column, best named.
+#' @param specs A list of two or more specifications with the same outcome column, best named.
 #'   Their formulas and transforms may differ.
 #' @param method A string: `"weighted"`, `"mean"` or `"median"`.
 #' @param horizon A whole number: the most steps ahead that you will forecast. By default intervals
@@ -37,27 +37,26 @@
 #' @return A specification, for [fit()][fit.foretide_spec].
 #' @family models
 #' @examples
-#' members <- list(
+#' specs <- list(
 #'   ets = model_ets(passengers ~ 1), theta = model_theta(passengers ~ 1),
 #'   arima = model_arima(log(passengers) ~ 1)
 #' )
-#' model <- fit(model_ensemble(members), AirPassengers)
+#' model <- fit(model_ensemble(specs), AirPassengers)
 #' model
 #' forecast(model, horizon = 12, level = 0.8)
 #' @export
-model_ensemble <- function(members, method = "weighted", horizon = NULL) {
-  is_spec <- function(x) inherits(x, "foretide_spec")
-  if (!is_bare_list(members) || length(members) < 2L || !all(vapply(members, is_spec, TRUE))) {
-    fail_argument(members, "members", "a list of two or more specifications")
+model_ensemble <- function(specs, method = "weighted", horizon = NULL) {
+  if (!is_spec_list(specs) || length(specs) < 2L) {
+    fail_argument(specs, "specs", "a list of two or more specifications")
   }
   check_choice(method, c("weighted", "mean", "median"))
   check_count(horizon, max = max_horizon, allow_null = TRUE)
-  titles <- vapply(members, `[[`, "", "title")
-  labels <- ifelse(names2(members) == "", titles, names2(members))
-  names(members) <- make.unique(c("combined", labels), " ")[-1L]
-  formula <- new_formula(sym(shared_outcome(members)), 1, baseenv())
+  titles <- vapply(specs, `[[`, "", "title")
+  labels <- ifelse(names2(specs) == "", titles, names2(specs))
+  names(specs) <- make.unique(c("combined", labels), " ")[-1L]
+  formula <- new_formula(sym(shared_outcome(specs)), 1, baseenv())
   spec <- new_spec("ensemble", "Ensemble", formula, list(method = method, horizon = horizon))
-  spec$members <- members
+  spec$members <- specs
   spec
 }
 

@@ -71,7 +71,7 @@
 #' @param loss A string. `"squared"` learns the mean, `"absolute"` the median, and `"quantile"` the
 #'   median and `quantile_levels`. Under the last two, `.pred` is built on the median.
 #' @param quantile_levels A numeric vector of probabilities, for the quantile loss.
-#' @param intervals A string: `"conformal"`, or `"quantile"` for the uncalibrated quantiles of a
+#' @param interval A string: `"conformal"`, or `"quantile"` for the uncalibrated quantiles of a
 #'   network with that loss. Those do not widen past `horizon`.
 #' @param validation A number from 0 to 0.5: the share of each series to hold out. Long series and
 #'   very large panels give no more than the intervals need: two years of daily data at most. With
@@ -103,7 +103,7 @@ model_gru <- function(formula, lookback = NULL, horizon = NULL, hidden_units = 3
                       attention = "multiplicative", epochs = 40, batch_size = 64,
                       learn_rate = 0.005, layers = 1, dropout = 0, teacher_forcing = 0,
                       loss = "squared", quantile_levels = c(0.025, 0.1, 0.25, 0.75, 0.9, 0.975),
-                      intervals = "conformal", validation = 0.2, patience = 15,
+                      interval = "conformal", validation = 0.2, patience = 15,
                       schedule = "cosine", clip = 1, weight_decay = 0.1, epoch_size = 16384,
                       networks = 1, embedding = NULL, period = NULL, difference = TRUE,
                       calendar = TRUE) {
@@ -120,20 +120,20 @@ model_gru <- function(formula, lookback = NULL, horizon = NULL, hidden_units = 3
   check_flag(difference)
   check_flag(calendar)
   check_training_settings(settings)
-  check_gru_loss(loss, quantile_levels, intervals)
+  check_gru_loss(loss, quantile_levels, interval)
   if (loss != "quantile") settings["quantile_levels"] <- list(NULL)
-  new_spec("gru", "GRU", formula, settings)
+  new_spec(c("gru", "global"), "GRU", formula, settings)
 }
 
-check_gru_loss <- function(loss, quantile_levels, intervals) {
+check_gru_loss <- function(loss, quantile_levels, interval) {
   check_choice(loss, regression_losses)
-  check_choice(intervals, c("conformal", "quantile"))
+  check_choice(interval, c("conformal", "quantile"))
   check_probabilities(quantile_levels)
   if (all(quantile_levels == 0.5) || length(quantile_levels) > 100L) {
     fail_argument(quantile_levels, "quantile_levels", "1 to 100 probabilities besides 0.5")
   }
-  if (intervals == "quantile" && loss != "quantile") {
-    fail("argument", "{.code intervals = \"quantile\"} needs {.code loss = \"quantile\"}.")
+  if (interval == "quantile" && loss != "quantile") {
+    fail("argument", "{.code interval = \"quantile\"} needs {.code loss = \"quantile\"}.")
   }
 }
 
@@ -144,40 +144,15 @@ engine_tidy.foretide_gru_fit <- function(model, type = "loss", ...) {
   if (type == "loss") model$engine$losses else attention_weights(model, past_panel(model))
 }
 
-# Averaged over the windows that end in the last season of each series, or its last seven steps.
-attention_weights <- function(model, past) {
-  engine <- model$engine
-  shape <- engine$shape
-  if (model$spec$settings$attention == "none" || length(engine$weights) == 0L) {
-    fail("unsupported", "This model has no attention weights.")
-  }
-  rows <- gru_rows(model, past)
-  last <- replace(rows$step[latest_rows(past, n_series(model))], engine$status != "ok", NA)
-  grid <- gru_grid(model, rows, last + shape$horizon)
-  ends <- which(!is.na(rows$y) & rows$step > last[rows$series] - max(engine$period, 7))
-  place <- grid$offset[rows$series[ends]] + rows$step[ends]
-  origins <- list(place = place, steps = rep(shape$horizon, length(place)))
-  data_frame(
-    horizon = rep(seq_len(shape$horizon), each = shape$lookback),
-    lag = rep(rev(seq_len(shape$lookback)) - 1L, shape$horizon),
-    weight = gru_attention(shape, grid, origins, engine$weights, new_runtime("Attending"))
-  )
-}
-
 #' @export
 engine_glance.foretide_gru_fit <- function(model) {
   engine <- model$engine
-  own <- ifelse(engine$status == "ok", 1L, NA)
-  table <- data_frame(
-    series = seq_along(own),
-    method = sprintf("GRU(%d in, %d out)", engine$shape$lookback, engine$shape$horizon),
-    engine$statistics, epochs = own * max(engine$losses$epoch, 0L),
-    parameters = own * sum(rapply(engine$weights, length)), .status = engine$status
+  table <- NextMethod()
+  table$method[engine$status == "ok"] <-
+    sprintf("GRU(%d in, %d out)", engine$shape$lookback, engine$shape$horizon)
+  with_learner_statistics(
+    table, epochs = max(engine$losses$epoch, 0L), parameters = sum(rapply(engine$weights, length))
   )
-  if (!is.null(engine$fallbacks)) {
-    table[engine$fallbacks$series, c("method", "sigma")] <- engine$fallbacks[c("method", "sigma")]
-  }
-  table
 }
 
 #' @export

@@ -61,12 +61,6 @@ model_knn <- function(formula, neighbours = 10, distance = "standardised", power
   new_spec("knn", "Nearest neighbours", formula, settings, can)
 }
 
-check_named_amounts <- function(x, arg = caller_arg(x)) {
-  if (!is.numeric(x) || !is_named(x) || anyDuplicated(names(x)) || !all(is.finite(x) & x >= 0)) {
-    fail_argument(x, arg, "a named vector of numbers that are not negative")
-  }
-}
-
 # Every distance is a Minkowski distance between suitably moved points.
 distance_powers <- c(
   standardised = 2, euclidean = 2, manhattan = 1, chebyshev = Inf, minkowski = 2, mahalanobis = 2,
@@ -84,13 +78,13 @@ specialise.foretide_knn <- function(spec, has_index) {
 #' @export
 engine_fit.foretide_knn_fit <- function(model, past) {
   settings <- model$spec$settings
-  past <- vec_slice(past, counted_rows(past))
+  past <- observed_rows(past)
   x <- neighbour_columns(past)
   if (ncol(x) == 0L) {
     fail("formula", "Nearest neighbours need a regressor to measure distance by.")
   }
   engine <- list(
-    space = neighbour_space(x, settings), y = past$y, weights = past$weights %||% rep(1, nrow(x)),
+    space = neighbour_space(x, settings), y = past$y, weights = weights_of(past),
     power = settings$power %||% distance_powers[[settings$distance]],
     k = min(settings$neighbours, nrow(x)),
     # The cosine distance is half the squared distance between points on the sphere.
@@ -104,7 +98,7 @@ engine_fit.foretide_knn_fit <- function(model, past) {
 # Treatment contrasts would leave a factor's first level nearer to the rest than they are to each
 # other, so it gets a column too.
 neighbour_columns <- function(panel) {
-  x <- panel$x[, colnames(panel$x) != "(Intercept)", drop = FALSE]
+  x <- without_intercept(panel$x)
   for (name in names(panel$categories)) {
     columns <- paste0(name, levels(panel$categories[[name]]))
     if (length(columns) > 2L && identical(setdiff(columns, colnames(x)), columns[[1L]])) {
@@ -182,7 +176,7 @@ engine_fitted.foretide_knn_fit <- function(model, past) {
 #' @export
 engine_simulate.foretide_knn_fit <- function(model, past, future, nsim) {
   prediction <- engine_forecast(model, past, future)
-  prediction$mean + prediction$sd * matrix(stats::rnorm(nrow(future) * nsim), ncol = nsim)
+  prediction$mean + prediction$sd * standard_normals(nrow(future), nsim)
 }
 
 #' @export

@@ -86,14 +86,6 @@ engine_fit.foretide_linear_fit <- function(model, past) {
   )
 }
 
-counted_rows <- function(past) {
-  used <- which(!is.na(past$y) & (past$weights %||% 1) > 0)
-  if (length(used) == 0L) {
-    fail("no_data", "No row has an outcome, all its regressors and a weight above zero.")
-  }
-  used
-}
-
 # The rows that count, multiplied by the roots of their weights.
 regression_rows <- function(past) {
   used <- counted_rows(past)
@@ -238,7 +230,7 @@ engine_roll.foretide_linear_fit <- function(model, past, windows, since) {
 engine_simulate.foretide_linear_fit <- function(model, past, future, nsim) {
   engine <- model$engine
   x <- future$x[, engine$kept, drop = FALSE]
-  normal <- function(n) matrix(stats::rnorm(n * nsim), n, nsim)
+  normal <- function(n) standard_normals(n, nsim)
   errors <- if (is.null(engine$changes)) {
     sigma <- engine$sigma * sqrt(engine$df_residual / stats::rchisq(nsim, engine$df_residual))
     (x %*% (engine$root %*% normal(ncol(x))) + normal(nrow(x))) * rep(sigma, each = nrow(x))

@@ -19,8 +19,7 @@ engine_fit.foretide_logistic_fit <- function(model, past) {
   outcome <- model$blueprint$outcome
   n_logits <- n_classes(model) - 1L
   check_logistic_size(ncol(past$x) * n_logits)
-  used <- counted_rows(past)
-  if (length(used) < nrow(past)) past <- vec_slice(past, used)
+  past <- observed_rows(past)
   reference <- if (identical(outcome$event, 1L)) 2L else 1L
   others <- seq_len(n_classes(model))[-reference]
   engine <- logistic_regression(

@@ -95,9 +95,6 @@ formula_parts.foretide_mixed <- function(spec) {
 #' @export
 engine_fit.foretide_mixed_fit <- function(model, past) {
   rows <- observed_rows(past)
-  if (nrow(rows) == 0L) {
-    fail("no_data", "No row has an outcome, all its regressors and a weight above zero.")
-  }
   engine <- learn_structure(model, rows)
   engine$n_trained <- nrow(rows)
   if (has_index(model$history)) engine$trained_until <- last_steps(rows, n_series(model))

@@ -135,19 +135,10 @@ engine_classify.foretide_mlp_table_fit <- function(model, future) {
 }
 
 #' @export
-engine_glance.foretide_mlp_table_fit <- function(model) {
-  held_out_glance(model)
-}
-
-#' @export
 engine_glance.foretide_mlp_fit <- function(model) {
-  table <- NextMethod()
   weights <- model$engine$learner$weights
-  own <- ifelse(table$.status == "ok", 1L, NA)
-  data_frame(
-    table[names(table) != ".status"],
-    networks = own * length(weights), parameters = own * sum(lengths(weights[1L][[1L]])),
-    .status = table$.status
+  with_learner_statistics(
+    NextMethod(), networks = length(weights), parameters = sum(lengths(weights[1L][[1L]]))
   )
 }
 

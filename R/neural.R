@@ -19,12 +19,6 @@ check_training_settings <- function(settings) {
   }
 }
 
-check_between <- function(x, expected, min, max, closed = TRUE, arg = caller_arg(x)) {
-  if (!is_number(x) || x < min || x > max || !closed && x %in% c(min, max)) {
-    fail_argument(x, arg, expected)
-  }
-}
-
 # A list for `as_training_options()` in src/neural_bindings.h. Draws a seed for each network.
 training_options <- function(settings, epoch_size) {
   c(
@@ -66,22 +60,29 @@ summarise_training <- function(model) {
   new_summary(model, kept_epochs = losses[losses$kept, ], statistics = glance(model))
 }
 
-# The columns of a design matrix to use, with their `centre` and `spread`, and those `aliased`.
-# Flags stay as they are: standardising a rare one would make it huge.
-input_scales <- function(x) {
-  centre <- colMeans(x)
-  centred <- x - rep(centre, each = nrow(x))
-  varies <- colSums(x != rep(x[1L, ], each = nrow(x))) > 0
-  decomposition <- qr(centred[, varies, drop = FALSE])
-  used <- sort(which(varies)[decomposition$pivot[seq_len(decomposition$rank)]])
-  is_flag <- colSums(x != 0 & x != 1) == 0
-  list(
-    used = used, centre = ifelse(is_flag, 0, centre)[used],
-    spread = ifelse(is_flag, 1, sqrt(colMeans(centred^2)))[used],
-    aliased = matrix(!seq_len(ncol(x)) %in% used, 1L, dimnames = list(NULL, colnames(x)))
-  )
+max_network_megabytes <- 2000
+
+check_network_floats <- function(floats, hint) {
+  megabytes <- ceiling(4 * floats / 2^20)
+  if (megabytes > max_network_megabytes) {
+    fail("too_large", c(
+      "This network needs {big_number(megabytes)} MB; the limit is {max_network_megabytes}.",
+      i = hint
+    ))
+  }
 }
 
-scale_inputs <- function(x, scales) {
-  t((t(x[, scales$used, drop = FALSE]) - scales$centre) / scales$spread)
+# `losses` is from loss_history().
+plot_losses <- function(losses) {
+  rows <- vec_rep(losses[c("network", "epoch", "kept")], 2L)
+  rows$set <- rep(c("Training", "Validation"), each = nrow(losses))
+  rows$loss <- c(losses$training, losses$validation)
+  rows <- vec_slice(rows, !is.na(rows$loss))
+  colours <- c(Training = plot_colours[["guide"]], Validation = plot_colours[["model"]])
+  ggplot2::ggplot(rows, ggplot2::aes(.data$epoch, .data$loss, colour = .data$set)) +
+    ggplot2::geom_line(ggplot2::aes(group = paste(.data$set, .data$network))) +
+    ggplot2::geom_point(data = vec_slice(rows, rows$kept), show.legend = FALSE) +
+    ggplot2::scale_colour_manual(values = colours) +
+    ggplot2::labs(x = "Epoch", y = "Loss", colour = NULL) +
+    plot_theme()
 }

@@ -85,3 +85,11 @@ normal_quantiles <- function(mean, sd, probs, df = NULL) {
   spread[, probs == 0.5] <- 0
   mean + spread
 }
+
+# Reads `probs` off the quantiles at `levels`, along straight lines on a normal probability plot.
+between_quantiles <- function(quantiles, levels, probs) {
+  z <- stats::qnorm(levels)
+  left <- findInterval(probs, levels, all.inside = TRUE)
+  share <- rep((stats::qnorm(probs) - z[left]) / diff(z)[left], each = nrow(quantiles))
+  (1 - share) * quantiles[, left, drop = FALSE] + share * quantiles[, left + 1L, drop = FALSE]
+}

@@ -158,3 +158,40 @@ conform_category <- function(value, variable, label) {
   }
   structure(codes, levels = levels, class = "factor", contrasts = variable$contrasts)
 }
+
+without_intercept <- function(x) {
+  x[, colnames(x) != "(Intercept)", drop = FALSE]
+}
+
+weights_of <- function(rows) {
+  rows$weights %||% rep(1, length(rows$y))
+}
+
+counted_rows <- function(past) {
+  used <- which(!is.na(past$y) & (past$weights %||% 1) > 0)
+  if (length(used) == 0L) {
+    fail("no_data", "No row has an outcome, all its regressors and a weight above zero.")
+  }
+  used
+}
+
+# The steps from each series' first row to its last.
+series_spans <- function(rows) {
+  group_max(rows$step, rows$series) - group_min(rows$step, rows$series) + 1
+}
+
+# The step of each series' last usable outcome; -Inf for a series with none.
+last_steps <- function(past, n) {
+  seen <- !is.na(past$y)
+  replace(rep(-Inf, n), past$series[seen], past$step[seen])
+}
+
+latest_rows <- function(past, n) {
+  seen <- which(!is.na(past$y))
+  replace(rep(NA_integer_, n), past$series[seen], seen)
+}
+
+observed_rows <- function(past) {
+  used <- counted_rows(past)
+  if (length(used) == nrow(past)) past else vec_slice(past, used)
+}

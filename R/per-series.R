@@ -39,8 +39,8 @@ seasonal_period.default <- function(model) {
 # A panel as `as_series()` in src/series_bindings.h reads it, with the `panel` itself beside.
 series_rows <- function(model, panel) {
   rows <- list(
-    ends = cumsum(tabulate(panel$series, n_series(model))), step = panel$step, y = panel$y,
-    x = panel$x[, colnames(panel$x) != "(Intercept)", drop = FALSE], panel = panel
+    ends = cumsum(tabulate(panel$series, n_series(model))), series = panel$series,
+    step = panel$step, y = panel$y, x = without_intercept(panel$x), panel = panel
   )
   calendar <- model$history$calendar
   if (seasonal_period(model) > 1 && feels_clock_changes(calendar)) {
@@ -66,7 +66,7 @@ engine_fit.foretide_per_series_fit <- function(model, past) {
   }
   list(
     status = status, aliased = aliased, fits = fits[setdiff(names(fits), c("status", "aliased"))],
-    fallbacks = if (any(status != "ok")) fit_fallbacks(model, past, status)
+    fallbacks = fit_fallbacks(model, past, status)
   )
 }
 
@@ -94,42 +94,18 @@ bind_fits <- function(tables) {
   }))
 }
 
-screen_series <- function(past, n) {
-  seen <- !is.na(past$y)
-  y <- past$y[seen]
-  series <- past$series[seen]
-  count <- tabulate(series, n)
-  first <- y[cumsum(count) - count + 1L]
-  status <- ifelse(tabulate(series[y != first[series]], n) > 0L, "ok", "constant")
-  status[count == 1L] <- "too short"
-  status[count == 0L] <- "no observations"
-  status
-}
-
-fit_fallbacks <- function(model, past, status) {
-  rows <- series_rows(model, past)
-  series <- which(status != "ok")
-  period <- seasonal_period(model)
-  count <- tabulate(past$series[!is.na(past$y)], length(status))[series]
-  seasonal <- count >= 2 * period & status[series] != "constant"
-  fit_baselines(rows, series, ifelse(seasonal, "seasonal", "naive"), period)
-}
-
 # `origin` gives, for each row of `target`, the last row of `past` that its prediction may use.
+paired_rows <- function(model, past, target, origin) {
+  rows <- list(past = series_rows(model, past), target = series_rows(model, target))
+  if (!is.null(origin)) rows$target[c("origin", "origin_row")] <- list(rows$past$step[origin], origin)
+  rows
+}
+
 predict_each <- function(model, past, target, shocks = NULL, origin = NULL) {
-  engine <- model$engine
-  past_rows <- series_rows(model, past)
-  target_rows <- series_rows(model, target)
-  if (!is.null(origin)) target_rows$origin <- past_rows$step[origin]
-  target_rows$origin_row <- origin
-  result <- series_predict(model, engine$fits, past_rows, target_rows, shocks)
-  if (is.null(engine$fallbacks)) {
-    return(result)
-  }
-  fell_back <- target$series %in% engine$fallbacks$series
-  Map(
-    function(own, baseline) vec_assign(own, fell_back, vec_slice(baseline, fell_back)),
-    result, predict_baselines(engine$fallbacks, past_rows, target_rows, shocks)
+  rows <- paired_rows(model, past, target, origin)
+  with_fallbacks(
+    series_predict(model, model$engine$fits, rows$past, rows$target, shocks), model, target$series,
+    predict_baselines(model$engine$fallbacks, rows$past, rows$target, shocks)
   )
 }
 

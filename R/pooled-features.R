@@ -47,7 +47,7 @@ trailing_means <- function(seen, period) {
 # What every batch of features is read from. Outcomes are in units of their series' usual change.
 pooled_memory <- function(model, past) {
   engine <- model$engine
-  seen <- data_frame(series = past$series, !!!series_rows(model, past)[c("step", "y")])
+  seen <- new_data_frame(series_rows(model, past)[c("series", "step", "y")])
   seen <- vec_slice(seen, !is.na(seen$y) & engine$status[seen$series] == "ok")
   seen$y <- (seen$y - engine$centre[seen$series]) / engine$unit[seen$series]
   periods <- engine$seasons$periods
@@ -148,7 +148,7 @@ known_features <- function(model, panel) {
     )[intersect(c("day", "week", "year"), cycles$name)]
   }
   cbind(
-    panel$x[, colnames(panel$x) != "(Intercept)", drop = FALSE], do.call(cbind, unname(places)),
+    without_intercept(panel$x), do.call(cbind, unname(places)),
     calendar_inputs(calendar, panel$time, cycles),
     holiday_features(model$spec$settings$holidays, calendar, panel$time)
   )

@@ -1,11 +1,5 @@
 # Forecasts from rolling origins over the last stretch of a panel, without estimating again.
 
-# The step of each series' last usable outcome; -Inf for a series with none.
-last_steps <- function(past, n) {
-  seen <- !is.na(past$y)
-  replace(rep(-Inf, n), past$series[seen], past$step[seen])
-}
-
 #' Where to stop training, so as to leave a stretch to calibrate on
 #'
 #' @param model A model, which need not have its engine yet.

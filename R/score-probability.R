@@ -152,10 +152,6 @@ log_loss_table <- function(rows, estimator) {
   overall_table(rows, "score_log_loss", loss)
 }
 
-off_the_ends <- function(p, margin = .Machine$double.eps) {
-  pmin(pmax(p, margin), 1 - margin)
-}
-
 #' @rdname score_roc_auc
 #' @export
 score_roc_auc <- probability_score(roc_table, "maximize")
@@ -189,7 +185,7 @@ calibration_error <- function(rows, bins) {
   check_chances(rows)
   gaps <- lapply(rows$event %||% seq_along(rows$levels), function(class) {
     table <- calibration_bins(sweep_class(rows, class), bins)
-    mean_by_group(abs(table$observed - table$predicted), table$group, nrow(rows$keys), numeric())
+    mean_by_group(abs(table$observed - table$predicted), table$group, nrow(rows$keys))
   })
   Reduce(`+`, gaps) / length(gaps)
 }
@@ -211,9 +207,4 @@ calibration_bins <- function(sweep, bins) {
   })
   empty <- data_frame(predicted = numeric(), observed = numeric(), weight = numeric())
   vec_cbind(group = rep(groups$key, each = bins), list_unchop(tables, ptype = empty))
-}
-
-# Joins points whose `x` rise by straight lines, and is level beyond them.
-interpolate <- function(x, y, at) {
-  if (length(x) == 1L) 0 * at + y else stats::approx(x, y, at, rule = 2, ties = "ordered")$y
 }

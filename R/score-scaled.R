@@ -77,7 +77,7 @@ training_history <- function(data, training, truth, index, key) {
 naive_scale <- function(history, period, power) {
   y <- history$data[[history$outcome]]
   change <- abs(y - lag_by_time(history, y, period))^power
-  scale <- mean_by_group(change, history$series * !is.na(change), nrow(history$keys), numeric())
+  scale <- mean_by_group(change, history$series * !is.na(change), nrow(history$keys))
   if (period > 1 && anyNA(scale)) scale %|% naive_scale(history, 1, power) else scale
 }
 

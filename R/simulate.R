@@ -63,14 +63,14 @@ sample_paths <- function(model, future, nsim) {
 correlated_shocks <- function(model, past, future, nsim) {
   series <- vec_unique(future$series)
   if (length(series) <= 1L) {
-    return(matrix(stats::rnorm(nrow(future) * nsim), ncol = nsim))
+    return(standard_normals(nrow(future), nsim))
   }
   loadings <- error_loadings(past, standardised_errors(model, past), series)
   own_sd <- sqrt(pmax(0, 1 - rowSums(loadings^2)))
   member <- match(future$series, series)
-  shocks <- own_sd[member] * matrix(stats::rnorm(nrow(future) * nsim), ncol = nsim)
+  shocks <- own_sd[member] * standard_normals(nrow(future), nsim)
   for (rows in vec_group_loc(future$step)$loc) {
-    shared <- matrix(stats::rnorm(ncol(loadings) * nsim), ncol = nsim)
+    shared <- standard_normals(ncol(loadings), nsim)
     shocks[rows, ] <- shocks[rows, ] + loadings[member[rows], , drop = FALSE] %*% shared
   }
   shocks

@@ -149,12 +149,6 @@ check_costs <- function(costs) {
   }
 }
 
-check_share <- function(x, arg = caller_arg(x)) {
-  if (!is_number(x) || x <= 0 || x > 1) {
-    fail_argument(x, arg, "a number above 0 and at most 1")
-  }
-}
-
 learn_threshold <- function(held_out, options) {
   as.list(best_threshold(sweep_held_out(held_out, held_out$event), options))
 }

@@ -102,3 +102,10 @@ logLik.foretide_fit <- function(object, ...) {
 nobs.foretide_fit <- function(object, ...) {
   sum(engine_glance(open_fit(object))$nobs, na.rm = TRUE)
 }
+
+# Adds a learner's own numbers to a table for glance(), in the rows that it fitted.
+with_learner_statistics <- function(table, ...) {
+  fitted <- ifelse(table$.status == "ok", 1L, NA)
+  added <- lapply(list(...), `*`, fitted)
+  data_frame(table[names(table) != ".status"], !!!added, .status = table$.status)
+}

@@ -25,13 +25,25 @@ position <- function(time, unit) {
 }
 
 clock_seconds <- function(time) {
-  if (attr(time, "tzone") == "UTC") {
-    return(as.double(time))
+  zone <- attr(time, "tzone")
+  seconds <- as.double(time)
+  if (zone == "UTC") {
+    return(seconds)
   }
-  by_unique(time, function(distinct) {
-    parts <- as.POSIXlt(distinct)
-    as.double(as.Date(parts)) * seconds_in_day + parts$hour * 3600 + parts$min * 60 + parts$sec
+  # Time zones are slow to read, and most days have one offset throughout.
+  offsets <- by_unique(floor(seconds / seconds_in_day), function(days) {
+    at_start <- utc_offsets(days * seconds_in_day, zone)
+    replace(at_start, at_start != utc_offsets((days + 1) * seconds_in_day, zone), NA)
   })
+  changing <- which(is.na(offsets))
+  offsets[changing] <- by_unique(seconds[changing], function(some) utc_offsets(some, zone))
+  seconds + offsets
+}
+
+utc_offsets <- function(seconds, zone) {
+  parts <- as.POSIXlt(new_datetime(seconds, zone))
+  of_day <- parts$hour * 3600 + parts$min * 60 + parts$sec
+  round(as.double(as.Date(parts)) * seconds_in_day + of_day - seconds)
 }
 
 local_days <- function(time) {

@@ -26,12 +26,6 @@ as_time <- function(x, name, zone = "UTC") {
   time
 }
 
-# Panels repeat their time stamps, and calendar arithmetic is slow.
-by_unique <- function(x, f) {
-  id <- vec_group_id(x)
-  vec_slice(f(vec_slice(x, vec_unique_loc(id))), id)
-}
-
 # A fit must not change with the time zone of the R process that opens it.
 zone_of <- function(x) {
   zones <- c(attr(x, "tzone")[1], Sys.getenv("TZ"))

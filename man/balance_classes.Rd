@@ -8,7 +8,7 @@ balance_classes(
   spec,
   method = "weights",
   ratio = 1,
-  weights = NULL,
+  class_weights = NULL,
   correct = TRUE,
   folds = 5
 )
@@ -22,7 +22,7 @@ balance_classes(
 \item{ratio}{A number above 0 and at most 1: the least size of any class afterwards, as a share
 of the largest.}
 
-\item{weights}{For \code{"weights"}, a numeric vector named for classes, to use in place of \code{ratio}.
+\item{class_weights}{For \code{"weights"}, a numeric vector named for classes, to use in place of \code{ratio}.
 Those that it leaves out have a weight of 1.}
 
 \item{correct}{A flag: put the probabilities back on the true base rates?}

@@ -9,7 +9,7 @@ forecast_total(
   new_data = NULL,
   by = NULL,
   horizon = NULL,
-  period = NULL,
+  per = NULL,
   year_start = 1,
   observed = FALSE,
   level = 0.95,
@@ -26,13 +26,13 @@ frame, or a whole number of steps.}
 \item{by}{<\code{\link[tidyselect:language]{tidy-select}}> Columns of those rows, with a total for each of
 their groups. By default there is one total.}
 
-\item{period}{A string, to give a total for each \code{"day"}, \code{"week"} (from Monday), \code{"month"},
+\item{per}{A string, to give a total for each \code{"day"}, \code{"week"} (from Monday), \code{"month"},
 \code{"quarter"} or \code{"year"} too; or \code{NULL}.}
 
 \item{year_start}{A whole number: the month in which years and quarters start, such as 7 for a
 fiscal year from July.}
 
-\item{observed}{A flag: add the outcomes that the model has already seen in each \code{period}? This
+\item{observed}{A flag: add the outcomes that the model has already seen in each period? This
 completes a year that is under way. \code{by} must then name only key columns.}
 
 \item{level}{A number between 0 and 1: the coverage of the interval.}
@@ -62,5 +62,5 @@ model <- model_baseline(rides ~ 1) |>
   conformalize(horizon = 35) |>
   fit(chicago_rides, index = date, key = station)
 forecast_total(model, horizon = 28, level = 0.9)
-forecast_total(model, horizon = 33, by = station, period = "month", observed = TRUE)
+forecast_total(model, horizon = 33, by = station, per = "month", observed = TRUE)
 }

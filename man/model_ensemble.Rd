@@ -4,10 +4,10 @@
 \alias{model_ensemble}
 \title{Combine forecasting models}
 \usage{
-model_ensemble(members, method = "weighted", horizon = NULL)
+model_ensemble(specs, method = "weighted", horizon = NULL)
 }
 \arguments{
-\item{members}{A list of two or more specifications with the same outcome column, best named.
+\item{specs}{A list of two or more specifications with the same outcome column, best named.
 Their formulas and transforms may differ.}
 
 \item{method}{A string: \code{"weighted"}, \code{"mean"} or \code{"median"}.}
@@ -56,11 +56,11 @@ member once.
 }
 
 \examples{
-members <- list(
+specs <- list(
   ets = model_ets(passengers ~ 1), theta = model_theta(passengers ~ 1),
   arima = model_arima(log(passengers) ~ 1)
 )
-model <- fit(model_ensemble(members), AirPassengers)
+model <- fit(model_ensemble(specs), AirPassengers)
 model
 forecast(model, horizon = 12, level = 0.8)
 }

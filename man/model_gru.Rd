@@ -18,7 +18,7 @@ model_gru(
   teacher_forcing = 0,
   loss = "squared",
   quantile_levels = c(0.025, 0.1, 0.25, 0.75, 0.9, 0.975),
-  intervals = "conformal",
+  interval = "conformal",
   validation = 0.2,
   patience = 15,
   schedule = "cosine",
@@ -66,7 +66,7 @@ median and \code{quantile_levels}. Under the last two, \code{.pred} is built on 
 
 \item{quantile_levels}{A numeric vector of probabilities, for the quantile loss.}
 
-\item{intervals}{A string: \code{"conformal"}, or \code{"quantile"} for the uncalibrated quantiles of a
+\item{interval}{A string: \code{"conformal"}, or \code{"quantile"} for the uncalibrated quantiles of a
 network with that loss. Those do not widen past \code{horizon}.}
 
 \item{validation}{A number from 0 to 0.5: the share of each series to hold out. Long series and

@@ -172,7 +172,7 @@ test_that("totals by period add what has been observed", {
   ahead <- forecast(model, horizon = 40)
   totals <- forecast_total(
     model,
-    horizon = 40, by = id, period = "year", year_start = 10, observed = TRUE, nsim = 4000
+    horizon = 40, by = id, per = "year", year_start = 10, observed = TRUE, nsim = 4000
   )
   expect_equal(totals$.period, rep(as.Date(c("2019-10-01", "2020-10-01")), 3))
   expect_equal(totals$.rows, rep(c(23, 17), 3))
@@ -180,7 +180,7 @@ test_that("totals by period add what has been observed", {
   expect_equal(totals$.pred[[1]], sum(rows$y[rows$id == "a"], ahead$.pred[before]))
   sd_total <- glance(model)$sigma[[1]] * sqrt(sum((1:23)^2))
   expect_equal(totals$.pred_upper[[1]] - totals$.pred[[1]], 1.96 * sd_total, tolerance = 0.08)
-  weeks <- forecast_total(model, horizon = 14, period = "week", nsim = 10)
+  weeks <- forecast_total(model, horizon = 14, per = "week", nsim = 10)
   expect_equal(unique(format(weeks$.period, "%u")), "1")
   expect_error(forecast_total(model, horizon = 7, observed = TRUE), "needs a")
 })

@@ -6,7 +6,7 @@ tiny_problem <- function(...) {
   spec <- model_gru(y ~ x, 7, 4, period = 3, embedding = 2, validation = 0, ...)
   model <- fit(spec, data, index = "time", key = "id")
   shape <- model$engine$shape
-  rows <- gru_rows(model, past_panel(model))
+  rows <- series_rows(model, past_panel(model))
   grid <- gru_grid(model, rows, c(17, 17))
   windows <- gru_windows(rows, grid, c(17, 17), c(17, 17), shape)
   observed <- function(place, steps) sum(!is.na(grid$y[place + seq_len(steps)]))

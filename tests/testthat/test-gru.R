@@ -123,7 +123,7 @@ test_that("each loss finds its own centre of a skewed outcome", {
   expect_equal(mean(ahead()$.pred), 1, tolerance = 0.1)
   expect_equal(mean(ahead(loss = "absolute")$.pred), log(2), tolerance = 0.15)
   for (intervals in c("quantile", "conformal")) {
-    quantiles <- ahead(loss = "quantile", intervals = intervals)
+    quantiles <- ahead(loss = "quantile", interval = intervals)
     expect_equal(mean(quantiles$.pred_upper), qexp(0.9), tolerance = 0.15)
     expect_lt(abs(mean(quantiles$.pred_lower) - qexp(0.1)), 0.15)
   }
@@ -168,7 +168,7 @@ test_that("attention weights add up to one at each horizon", {
 test_that("bad settings are refused at once", {
   bad <- list(
     lookback = 0, horizon = 1.5, attention = "dot", learn_rate = 0, dropout = 1, validation = 0.9,
-    teacher_forcing = NA, loss = "huber", quantile_levels = 0.5, intervals = "quantile", clip = -1
+    teacher_forcing = NA, loss = "huber", quantile_levels = 0.5, interval = "quantile", clip = -1
   )
   for (i in seq_along(bad)) {
     expect_error(do.call(model_gru, c(y ~ 1, bad[i])), names(bad)[[i]],

@@ -1,0 +1,20 @@
+# Summaries of a vector by groups that are numbered from 1. mean_by_group() is in src/score.cpp.
+
+# The largest `x` in each of the groups 1 to `n`; NA for an empty one.
+group_max <- function(x, group, n = max(group)) {
+  rising <- order(x, method = "radix")
+  replace(rep(NA_real_, n), group[rising], x[rising])
+}
+
+group_min <- function(x, group, n = max(group)) {
+  -group_max(-x, group, n)
+}
+
+sum_by <- function(x, group) {
+  as.vector(rowsum(x, group))
+}
+
+# For each of the groups 1 to `n`; NA for an empty one.
+root_mean_squares <- function(x, group, n) {
+  sqrt(mean_by_group(x^2, group, n))
+}
