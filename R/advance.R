@@ -35,6 +35,13 @@ advance.foretide_fit <- function(object, new_data, ...) {
     fail("no_index", "A model fitted without an {.arg index} can't move forward in time.")
   }
   data <- take_columns(as_table(new_data), names(history$data), "new_data")
+  dropped <- empty_rows(data, history$index)
+  if (length(dropped) > 0L) data <- vec_slice(data, -dropped)
+  seal_fit(noting_dropped(advance_model(model, data), dropped))
+}
+
+advance_model <- function(model, data) {
+  history <- model$history
   data <- with_checked_numbers(data, model$blueprint)
   later <- locate_rows(history, data, spec_can(model$spec, "new_series"))
   steps_after_origin(model, later, "To revise earlier rows, fit again.")
@@ -44,5 +51,5 @@ advance.foretide_fit <- function(object, new_data, ...) {
   check_gaps(model$history, in_time_order(model$history))
   delayedAssign("past", past_panel(model))
   model$engine <- engine_advance(model, past, past$row > nrow(past) - nrow(data))
-  seal_fit(model)
+  model
 }

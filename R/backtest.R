@@ -58,7 +58,10 @@ backtest <- function(specs, data, index = NULL, key = NULL, horizon, origins = 1
   check_probabilities(level, single = TRUE)
   check_probabilities(quantile_levels %||% numeric(), arg = "quantile_levels")
   if (!identical(refit_every, Inf)) check_count(refit_every)
-  plan <- plan_backtest(input, shared_outcome(specs), horizon, origins, step, window, align)
+  plan <- noting_dropped(
+    plan_backtest(input, shared_outcome(specs), horizon, origins, step, window, align),
+    input$dropped
+  )
   probs <- c(interval_probs(level), quantile_probs(quantile_levels))
   specs <- lapply(specs, calibrated_to, horizon)
   runs <- if (uses_workers()) {

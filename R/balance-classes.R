@@ -22,8 +22,8 @@
 #'   `"undersample"` (drop rows of the larger ones).
 #' @param ratio A number above 0 and at most 1: the least size of any class afterwards, as a share
 #'   of the largest.
-#' @param class_weights For `"weights"`, a numeric vector named for classes, to use in place of `ratio`.
-#'   Those that it leaves out have a weight of 1.
+#' @param class_weights For `"weights"`, a numeric vector named for classes, to use in place of
+#'   `ratio`. Those that it leaves out have a weight of 1.
 #' @param correct A flag: put the probabilities back on the true base rates?
 #' @param folds A whole number of folds for that correction.
 #' @return A specification, for [fit()][fit.foretide_spec].
@@ -43,7 +43,7 @@ balance_classes <- function(spec, method = "weights", ratio = 1, class_weights =
   if (!is.null(class_weights)) {
     check_named_amounts(class_weights)
     if (method != "weights" || any(class_weights == 0)) {
-      fail("argument", "{.arg class_weights} must be positive, and are for the {.val weights} method.")
+      fail("argument", "{.arg class_weights} must be positive, and need the {.val weights} method.")
     }
   }
   options <- list(

@@ -21,7 +21,7 @@ select_columns <- function(data, selection, arg, single = FALSE) {
   }
   chosen <- with_failure(
     names(tidyselect::eval_select(selection, data, allow_rename = FALSE, error_call = NULL)),
-    "column", "Can't find the columns that {.arg {arg}} names."
+    "column", c("Can't find the columns that {.arg {arg}} names.", describe_columns(data))
   )
   if (single && length(chosen) != 1L) {
     fail("column", "{.arg {arg}} must name one column, not {length(chosen)}.")
@@ -33,7 +33,9 @@ select_columns <- function(data, selection, arg, single = FALSE) {
 take_columns <- function(data, columns, arg) {
   absent <- setdiff(columns, names(data))
   if (length(absent) > 0L) {
-    fail("column", "{.arg {arg}} has no {cli::qty(absent)}column{?s} {.field {absent}}.")
+    fail("column", c(
+      "{.arg {arg}} has no {cli::qty(absent)}column{?s} {.field {absent}}.", describe_columns(data)
+    ))
   }
   repeated <- intersect(columns, names(data)[duplicated(names(data))])
   if (length(repeated) > 0L) {
@@ -55,63 +57,24 @@ plain_column <- function(x) {
   if (too_long) as.character(x) else as.double(x)
 }
 
-# `rows` gives each element's row in the user's data.
-as_number <- function(x, name, rows = seq_along(x)) {
+as_number <- function(x, name) {
   check_not_text_numbers(x, name)
   x <- plain_column(x)
   if (!is.numeric(x) && !(is.logical(x) && all(is.na(x))) || NCOL(x) != 1L) {
     fail("column_type", "{.field {name}} must be numeric, not {.cls {class(x)}}.")
   }
   x <- as.double(unclass(x))
-  check_finite(x, name, rows)
+  check_finite(x, name)
   x
 }
 
-check_finite <- function(x, name, rows) {
+check_finite <- function(x, name) {
   infinite <- is.infinite(x)
   if (any(infinite)) {
-    rows <- rows[rowSums(as.matrix(infinite)) > 0]
+    rows <- which(rowSums(as.matrix(infinite)) > 0)
     fail("infinite", rows = rows, c(
       "{.field {name}} is infinite in {name_rows(rows)}.",
       i = "Correct those values, or set them to {.code NA} if they are unknown."
     ))
   }
-}
-
-# Numbers read as text would otherwise become categories. A factor of plain numbers was made on
-# purpose, but one with separators in its levels came from a file.
-check_not_text_numbers <- function(x, name) {
-  if (!is.character(x) && !is.factor(x)) {
-    return(invisible())
-  }
-  values <- trimws(setdiff(unique(x), c(NA, "")))
-  numeric <- grepl("^[-+(]?\\p{Sc}? ?\\.?\\d[\\d.,'\\p{Zs}]*([eE][-+]?\\d+)?[%)\\p{Sc}]?$",
-    enc2utf8(values),
-    perl = TRUE
-  )
-  separated <- numeric & is.na(suppressWarnings(as.numeric(values)))
-  if (sum(numeric) > length(values) / 2 && (is.character(x) || any(separated))) {
-    fail_text_numbers(name, values[c(which(separated), which(!numeric), which(numeric))])
-  }
-}
-
-fail_text_numbers <- function(name, values) {
-  column <- paste0("data$", as_code(name))
-  grouped <- sprintf("as.numeric(gsub(\",\", \"\", %s))", column)
-  decimal <- sprintf(
-    "as.numeric(chartr(\",\", \".\", gsub(\".\", \"\", %s, fixed = TRUE)))", column
-  )
-  commas <- grep(",", values, fixed = TRUE, value = TRUE)
-  thousands <- all(grepl("^\\D*\\d{1,3}(,\\d{3})+(\\.\\d+)?\\D*$", commas))
-  fail("text_numbers", c(
-    "{.field {name}} holds numbers as text, such as {.val {values[[1]]}}.",
-    i = if (length(commas) == 0L) {
-      "Remove any symbols, then use {.code as.numeric({column})}."
-    } else if (thousands) {
-      "If the commas mark thousands, use {.code {grouped}}."
-    } else {
-      "If the commas are decimal marks, use {.code {decimal}}."
-    },
-    i = "If these are categories of a regressor, make it a factor with plain labels."
-  ))
 }

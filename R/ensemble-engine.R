@@ -11,7 +11,10 @@
 engine_fit.foretide_ensemble_fit <- function(model, past) {
   members <- lapply(member_specs(model), prepare_member, model$history)
   engine <- backtest_members(members, model, past)
-  members <- lapply(members[colSums(engine$weights) > 0], fit_member)
+  counts <- rowsum(engine$weights, rep_len(seq_len(n_series(model)), nrow(engine$weights))) > 0
+  members <- lapply(set_names(names(which(colSums(counts) > 0))), function(name) {
+    fit_member(members[[name]], wanted = counts[, name])
+  })
   status <- member_statuses(members, n_series(model))
   engine$members <- without_histories(members)
   engine$status <- ifelse(rowSums(status == "ok") > 0, "ok", status[, 1L])

@@ -50,9 +50,13 @@ prepare_member <- function(spec, history) {
   new_fit(spec, train_blueprint(blueprint, history, spec$bindings), history)
 }
 
-# Estimates on each series up to its step in `until`.
-fit_member <- function(member, until = NULL) {
+# Estimates on each series up to its step in `until`. A model of single series skips those that are
+# not `wanted`.
+fit_member <- function(member, until = NULL, wanted = TRUE) {
   known <- list(model = member, past = past_panel(member))
+  if (inherits(member, "foretide_per_series_fit") && !all(wanted)) {
+    known$past$y[!wanted[known$past$series]] <- NA
+  }
   if (!is.null(until)) {
     known <- cut_back(member, known$past, known$past$step <= until[known$past$series])
   }

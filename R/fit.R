@@ -1,7 +1,8 @@
 #' Fit a model
 #'
 #' Estimates a specification on a table of one or many time series. Rows may come in any order.
-#' Absent rows and `NA` outcomes are both treated as missing, never as zero.
+#' Absent rows and `NA` outcomes are both treated as missing, never as zero. Rows with nothing in
+#' them at all, which spreadsheets leave behind, are dropped.
 #'
 #' @section Time:
 #' The index may hold dates, date-times, numbers or ISO 8601 text. Its step is inferred: any
@@ -42,7 +43,7 @@ fit.foretide_spec <- function(object, data, index = NULL, key = NULL, weights = 
   input <- unpack_data(data, enquo(index), enquo(key), parse_outcome(object$formula)$name)
   input$weights <- select_columns(input$data, enquo(weights), "weights", single = TRUE)
   input$event <- event
-  seal_fit(fit_input(object, input, strict))
+  seal_fit(noting_dropped(fit_input(object, input, strict), input$dropped))
 }
 
 # fit(), once the columns are chosen. `input` is from unpack_data(), with `weights` and

@@ -13,7 +13,7 @@ deal_folds <- function(strata, folds, group = NULL) {
     return(deal_groups(strata, folds, vec_group_id(group)))
   }
   n <- length(strata)
-  sorted <- order(strata, sample.int(n), method = "radix")
+  sorted <- plain_order(strata, sample.int(n))
   # Each run of `folds` neighbours is spread over all the folds, in an order of its own.
   run <- (seq_len(n) - 1L) %/% folds
   hands <- if (is.double(strata)) order(run, stats::runif(n), method = "radix") else seq_len(n)
@@ -55,7 +55,7 @@ with_levels_of <- function(blueprint, whole) {
 # of the user's rows or columns, or with their units.
 order_by_value <- function(data) {
   sortable <- Filter(function(x) is.atomic(x) && is.null(dim(x)), data)
-  do.call(order, c(unname(sortable[order(names(sortable), method = "radix")]), method = "radix"))
+  do.call(plain_order, unname(sortable[plain_order(names(sortable))]))
 }
 
 deal_rows <- function(data, strata, folds, group = NULL) {

@@ -120,18 +120,3 @@ checked_predictions <- function(value, name, n_rows, n_columns) {
   attributes(value) <- list(dim = c(n_rows, n_columns))
   if (is.double(value)) value else value + 0
 }
-
-# A function as plain data. See formula-freeze.R.
-freeze_function <- function(fn, arg = caller_arg(fn)) {
-  if (!is_closure(fn)) {
-    fail_argument(fn, arg, "a function")
-  }
-  home <- environment(fn)
-  known_as <- if (isNamespace(home)) Find(function(name) identical(home[[name]], fn), names(home))
-  name <- known_as %||% ".function"
-  set_names(list(freeze_value(fn, name, list())), name)
-}
-
-thaw_function <- function(frozen) {
-  thaw_bindings(frozen)[[names(frozen)]]
-}

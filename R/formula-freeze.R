@@ -51,8 +51,9 @@ freeze_value <- function(value, name, callers) {
     return(list(value = value))
   }
   home <- environment(value)
-  if (isNamespace(home) && identical(home[[name]], value)) {
-    return(list(package = unname(getNamespaceName(home))))
+  package <- if (isNamespace(home)) unname(getNamespaceName(home))
+  if (!is.null(package) && identical(asNamespace(package)[[name]], value)) {
+    return(list(package = package))
   }
   bare <- utils::removeSource(value)
   list(
@@ -76,4 +77,20 @@ thaw_bindings <- function(bindings, parent = baseenv()) {
     }
   }
   env
+}
+
+# A function as plain data.
+freeze_function <- function(fn, arg = caller_arg(fn)) {
+  if (!is_closure(fn)) {
+    fail_argument(fn, arg, "a function")
+  }
+  home <- environment(fn)
+  known_as <- if (isNamespace(home)) Find(function(name) identical(home[[name]], fn), names(home))
+  name <- known_as %||% ".function"
+  set_names(list(freeze_value(fn, name, list())), name)
+}
+
+# Names that the code gives as text, as in `family = "binomial"`, are found on the search path.
+thaw_function <- function(frozen) {
+  thaw_bindings(frozen, globalenv())[[names(frozen)]]
 }

@@ -32,7 +32,13 @@ NULL
 
 # Each makes the function that users call, for the rows of one history.
 time_terms <- list(
-  lag = function(history) function(x, k = n, n = 1) lag_by_time(history, x, k),
+  lag = function(history) {
+    function(x, k = n, n = 1) {
+      # Faults are named where they lie, and not where the lag takes them.
+      if (is_symbol(substitute(x))) check_lagged(x, as_string(substitute(x)))
+      lag_by_time(history, x, k)
+    }
+  },
   fourier = function(history) {
     function(period, k = K, K = 1) fourier_waves(history, period, k) # nolint: object_name_linter.
   },
@@ -51,6 +57,10 @@ called_functions <- function(expr) {
     return(character())
   }
   c(if (is.symbol(expr[[1L]])) as_string(expr[[1L]]), unlist(lapply(expr[-1L], called_functions)))
+}
+
+check_lagged <- function(x, name) {
+  if (is.double(x)) check_finite(x, name) else check_not_text_numbers(x, name)
 }
 
 lag_by_time <- function(history, x, k) {

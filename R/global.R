@@ -64,7 +64,7 @@ series_scales <- function(rows, n, period) {
   data_frame(centre = centre, spread = spread, change = change, n_changes = n_changes)
 }
 
-# The rest of the engine, once the learner has been trained on each series up to its step in `since`.
+# The rest of the engine, once the learner has seen each series up to its step in `since`.
 assess_global <- function(model, past, since, settings, trained) {
   if (!trained) model$engine$status[model$engine$status == "ok"] <- "too short"
   model$engine$fallbacks <- fit_fallbacks(model, past, model$engine$status)

@@ -15,8 +15,10 @@ new_history <- function(data, index, key) {
   }
   time <- as_time(data[[index]], index)
   check_not_packed_dates(time, index)
+  check_not_serial_dates(time, index)
   check_not_misread_dates(time, index)
   history$data[[index]] <- time
+  check_key_spellings(history)
   rows <- order(history$series, time, method = "radix")
   check_distinct_times(history, as.double(time), rows)
   history$calendar <- infer_calendar(time[rows], history$series[rows], index, rows)

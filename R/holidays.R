@@ -35,7 +35,7 @@ stated_times <- function(x, label) {
 # A factor from the column `kind`, or else `name`. Rows without either share one name.
 stated_names <- function(table, kind) {
   names <- as.character(table[[kind]] %||% table[["name"]] %||% rep(kind, nrow(table))) %|% kind
-  factor(names, sort(unique(names), method = "radix"))
+  factor(names, unique(names[plain_order(names)]))
 }
 
 # The holidays in and beside the years of `days`, in order, with days in lieu after others.

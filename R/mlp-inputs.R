@@ -26,7 +26,7 @@ flat_columns <- function(features) {
     set_names(lapply(seq_len(ncol(x)), function(j) x[, j]), paste0(name, seq_len(ncol(x))))
   }, features, names(features))
   columns <- unlist(unname(columns), recursive = FALSE) %||% set_names(list(), character())
-  columns[order(names(columns), method = "radix")]
+  columns[plain_order(names(columns))]
 }
 
 # The median, and the interquartile range or, where that is zero, half the whole range.

@@ -64,7 +64,7 @@ replay_blueprint <- function(model, history, rows = NULL) {
   evaluate <- function(code, label) {
     value <- evaluate_term(code, label, mask)
     if (!is.null(rows)) value <- vec_slice(value, rows)
-    if (is.double(value)) check_finite(value, label, seq_len(n))
+    if (is.double(value)) check_finite(value, label)
     value
   }
   frame <- new_data_frame(n = n, Map(function(variable, label) {
@@ -113,13 +113,9 @@ evaluate_term <- function(code, label, mask) {
 # Text where numbers belong is the usual reason that a term fails, and has a clearer message. A
 # NaN from log() or sqrt() would pass for a missing value, so it is an error too.
 evaluating <- function(expr, label, code, mask) {
-  value <- withCallingHandlers(
+  withCallingHandlers(
     with_failure(expr, "formula", "Can't evaluate {.code {label}}."),
-    error = function(cause) {
-      for (name in intersect(all.vars(code), names(mask))) {
-        check_not_text_numbers(mask[[name]], name)
-      }
-    },
+    error = function(cause) check_columns_behind(code, mask),
     warning = function(cause) {
       if (conditionMessage(cause) == gettext("NaNs produced", domain = "R")) {
         rows <- which(rowSums(as.matrix(is.nan(suppressWarnings(eval(code, mask))))) > 0)
@@ -129,7 +125,12 @@ evaluating <- function(expr, label, code, mask) {
       }
     }
   )
-  value
+}
+
+check_columns_behind <- function(code, mask) {
+  for (name in intersect(all.vars(code), names(mask))) {
+    check_not_text_numbers(mask[[name]], name)
+  }
 }
 
 conform_variable <- function(value, variable, label) {

@@ -97,7 +97,8 @@ bind_fits <- function(tables) {
 # `origin` gives, for each row of `target`, the last row of `past` that its prediction may use.
 paired_rows <- function(model, past, target, origin) {
   rows <- list(past = series_rows(model, past), target = series_rows(model, target))
-  if (!is.null(origin)) rows$target[c("origin", "origin_row")] <- list(rows$past$step[origin], origin)
+  rows$target$origin_row <- origin
+  if (!is.null(origin)) rows$target$origin <- rows$past$step[origin]
   rows
 }
 

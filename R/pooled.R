@@ -1,6 +1,6 @@
 # A global forecaster (global.R) over any learner of tables (the family "pooled"). It forecasts each
-# horizon directly, from the features in pooled-features.R. It reads the settings `period`, `horizon`
-# and `holidays`, and the model supplies the three generics below. Its engine adds:
+# horizon directly, from the features in pooled-features.R. It reads the settings `period`,
+# `horizon` and `holidays`, and the model supplies the three generics below. Its engine adds:
 #   seasons, cycles  see pooled_seasons() and calendar_cycles()
 #   centre, unit     for each series, what its outcome is measured from, and in
 #   horizon          the longest that was learnt

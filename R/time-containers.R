@@ -3,7 +3,8 @@
 #' @param data A data frame, tsibble or `ts`.
 #' @param index,key Quosures of the user's selections, which win over the container's.
 #' @param outcome A string: the name for the values of a univariate `ts`.
-#' @return A list of a plain data frame, the index and key names, and the period of a `ts`.
+#' @return A list of a plain data frame, the index and key names, the empty rows that were
+#'   `dropped`, and the period of a `ts`.
 #' @noRd
 unpack_data <- function(data, index, key, outcome) {
   own <- if (stats::is.ts(data)) {
@@ -18,6 +19,8 @@ unpack_data <- function(data, index, key, outcome) {
   }
   if (!quo_is_null(index)) own$index <- select_columns(own$data, index, "index", single = TRUE)
   if (!quo_is_null(key)) own$key <- select_columns(own$data, key, "key")
+  own$dropped <- unlist(lapply(own$index, empty_rows, data = own$data))
+  if (length(own$dropped) > 0L) own$data <- vec_slice(own$data, -own$dropped)
   own
 }
 

@@ -6,7 +6,7 @@
 #' @noRd
 as_time <- function(x, name, zone = "UTC") {
   time <- if (is.character(x) || is.factor(x)) {
-    by_unique(as.character(x), function(text) parse_iso(trimws(text), name, zone))
+    by_unique(as.character(x), function(text) parse_iso(trimws(valid_text(text)), name, zone))
   } else if (inherits(x, c("Date", "yearmonth", "yearquarter", "yearweek"))) {
     new_date(floor(as.double(unclass(x))))
   } else if (inherits(x, "POSIXt")) {
@@ -20,7 +20,7 @@ as_time <- function(x, name, zone = "UTC") {
   if (length(rows) > 0L) {
     fail("index_missing", rows = rows, c(
       "{.field {name}} is missing in {name_rows(rows)}.",
-      i = "Every row needs a time. Fill those in, or drop the rows if they are empty."
+      i = "Every row needs a time. Fill those in, or drop the rows."
     ))
   }
   time
@@ -64,7 +64,7 @@ fail_text_dates <- function(text, name) {
   convert <- ifelse(grepl("%M", formats, fixed = TRUE), "as.POSIXct", "as.Date")
   calls <- sprintf("%s(data$%s, format = \"%s\")", convert, as_code(name), formats)
   advice <- if (length(calls) == 0L) {
-    "Correct it, or convert the column with {.code as.Date(x, format = )}; see {.code ?strptime}."
+    "Correct it, or drop its row if that is a total. For other formats, see {.code ?strptime}."
   } else {
     sprintf("%s {.code {calls[[%d]]}}.", c("Convert it with", "Or, if the day is first,"), 1:2)
   }
@@ -98,6 +98,25 @@ check_not_packed_dates <- function(time, name) {
     fail("text_dates", c(
       "{.field {name}} looks like dates written as numbers, such as {time[[1]]}.",
       i = "Convert it with {.code {cure}}."
+    ))
+  }
+}
+
+# A date that has lost its class would lose its seasons and holidays too. Only the column's name
+# tells such numbers from a count of steps.
+check_not_serial_dates <- function(time, name) {
+  if (!is_bare_double(time) || !grepl("date|datum|fecha", name, TRUE, useBytes = TRUE)) {
+    return(invisible())
+  }
+  # From 1990 to 2050: days as R counts them, days as spreadsheets do, and seconds.
+  cures <- c(
+    "as.Date(data$%s, origin = \"1970-01-01\")", "as.Date(data$%s, origin = \"1899-12-30\")",
+    "as.POSIXct(data$%s, origin = \"1970-01-01\")"
+  )[min(time) >= c(7305, 32874, 6.3e8) & max(time) <= c(29220, 54789, 2.6e9)]
+  for (cure in sprintf(cures, as_code(name))) {
+    fail("text_dates", c(
+      "{.field {name}} looks like dates that have become numbers, such as {time[[1]]}.",
+      i = "Convert it with {.code {cure}}. If it only counts steps, give it another name."
     ))
   }
 }

@@ -22,3 +22,9 @@ interpolate <- function(x, y, at) {
 off_the_ends <- function(p, margin = .Machine$double.eps) {
   pmin(pmax(p, margin), 1 - margin)
 }
+
+# An order that no locale changes. The radix sort refuses text that was read without an encoding.
+plain_order <- function(...) {
+  keys <- lapply(unname(list(...)), function(x) if (is.character(x)) enc2utf8(x) else x)
+  do.call(order, c(keys, method = "radix"))
+}

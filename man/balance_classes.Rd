@@ -22,8 +22,8 @@ balance_classes(
 \item{ratio}{A number above 0 and at most 1: the least size of any class afterwards, as a share
 of the largest.}
 
-\item{class_weights}{For \code{"weights"}, a numeric vector named for classes, to use in place of \code{ratio}.
-Those that it leaves out have a weight of 1.}
+\item{class_weights}{For \code{"weights"}, a numeric vector named for classes, to use in place of
+\code{ratio}. Those that it leaves out have a weight of 1.}
 
 \item{correct}{A flag: put the probabilities back on the true base rates?}
 

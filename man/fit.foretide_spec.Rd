@@ -41,7 +41,8 @@ columns of \code{data} that it uses, and no others.
 }
 \description{
 Estimates a specification on a table of one or many time series. Rows may come in any order.
-Absent rows and \code{NA} outcomes are both treated as missing, never as zero.
+Absent rows and \code{NA} outcomes are both treated as missing, never as zero. Rows with nothing in
+them at all, which spreadsheets leave behind, are dropped.
 }
 \section{Time}{
 

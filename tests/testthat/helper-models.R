@@ -4,29 +4,44 @@
 #   aliases     it has a coefficient for each, so it drops and names the redundant ones
 #   per_series  each series is fitted alone
 #   pooled      fit_model() gives it a random effect for the key and an AR term on the index
+#   holidays    `make` takes them too
+#   trends      it follows a steady rise without being told of it
+#   built_in    we read its formula and make its fit, and it has fitted values
 #   tolerance   for results that should differ only by rounding
 forecaster <- function(make, regressors = TRUE, aliases = regressors, per_series = FALSE,
-                       pooled = FALSE, tolerance = 1e-5, package = NULL) {
+                       pooled = FALSE, holidays = FALSE, trends = TRUE, built_in = TRUE,
+                       tolerance = 1e-5, package = NULL) {
   mget(names(formals()))
+}
+
+custom_regression <- function(formula) {
+  model_custom(formula, stats::lm, function(object, new_data) {
+    suppressWarnings(stats::predict(object, new_data))
+  })
 }
 
 forecasters <- list(
   arima = forecaster(model_arima, per_series = TRUE),
-  auto = forecaster(model_auto),
+  auto = forecaster(model_auto, holidays = TRUE),
   boost = forecaster(
-    function(formula) model_boost(formula, trees = 20, learn_rate = 0.2),
-    aliases = FALSE, package = "lightgbm"
+    function(formula, ...) model_boost(formula, ..., trees = 20, learn_rate = 0.2),
+    aliases = FALSE, holidays = TRUE, package = "lightgbm"
   ),
-  baseline = forecaster(model_baseline, regressors = FALSE, per_series = TRUE),
-  calendar = forecaster(model_calendar, per_series = TRUE),
-  conformal = forecaster(function(formula) {
-    conformalize(model_arima(formula, order = c(1, 0, 0)), horizon = 7)
-  }),
+  baseline = forecaster(model_baseline, regressors = FALSE, per_series = TRUE, trends = FALSE),
+  calendar = forecaster(model_calendar, per_series = TRUE, holidays = TRUE),
+  conformal = forecaster(
+    function(formula) conformalize(model_arima(formula, order = c(1, 0, 0)), horizon = 7),
+    trends = FALSE
+  ),
+  custom = forecaster(
+    function(formula) conformalize(custom_regression(formula), horizon = 7),
+    aliases = FALSE, trends = FALSE, built_in = FALSE
+  ),
   mlp = forecaster(
     function(formula) model_mlp(formula, hidden_units = 16, epochs = 2, networks = 1),
     aliases = FALSE, tolerance = 1e-3
   ),
-  mixed = forecaster(model_mixed, pooled = TRUE),
+  mixed = forecaster(model_mixed, pooled = TRUE, trends = FALSE),
   ensemble = forecaster(function(formula) {
     model_ensemble(list(model_arima(formula, order = c(1, 0, 0)), model_ets(update(formula, ~1))))
   }),
@@ -34,15 +49,15 @@ forecasters <- list(
   theta = forecaster(model_theta, regressors = FALSE, per_series = TRUE),
   gru = forecaster(
     function(formula) model_gru(formula, hidden_units = 8, epochs = 2),
-    aliases = FALSE, tolerance = 1e-3
+    aliases = FALSE, trends = FALSE, tolerance = 1e-3
   ),
-  linear = forecaster(model_linear)
+  linear = forecaster(model_linear, trends = FALSE)
 )
 
 # Runs `test(model)` for each forecaster with all the properties in `having`.
-for_each_model <- function(description, test, having = character()) {
-  for (name in names(forecasters)) {
-    model <- forecasters[[name]]
+for_each_model <- function(description, test, having = character(), models = forecasters) {
+  for (name in names(models)) {
+    model <- models[[name]]
     if (all(unlist(model[having]))) {
       testthat::test_that(paste0(name, ": ", description), {
         for (package in model$package) testthat::skip_if_not_installed(package)
@@ -52,12 +67,17 @@ for_each_model <- function(description, test, having = character()) {
   }
 }
 
-# Fits from a fixed seed. A model that takes no regressors is given none.
-fit_model <- function(model, data, formula = rides ~ temp, index = "date", key = "route", ...) {
-  force(data)
+# A model that takes no regressors is given none.
+model_spec <- function(model, formula, index = "date", key = "route") {
   if (!model$regressors) formula[[3]] <- 1
   if (model$pooled) formula[[3]] <- call("+", formula[[3]], pooling_terms(index, key))
-  withr::with_seed(1, fit(model$make(formula), data, index = !!index, key = !!key, ...))
+  model$make(formula)
+}
+
+fit_model <- function(model, data, formula = rides ~ temp, index = "date", key = "route", ...) {
+  force(data)
+  spec <- model_spec(model, formula, index, key)
+  withr::with_seed(1, fit(spec, data, index = !!index, key = !!key, ...))
 }
 
 pooling_terms <- function(index, key) {

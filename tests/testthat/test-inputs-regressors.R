@@ -44,9 +44,8 @@ for_each_model("levels and contrasts are those of the fit", having = "regressors
   withr::local_options(contrasts = c("contr.sum", "contr.poly"))
   one_type <- transform(data$future[first_day, ], day_type = factor(day_type))
   expect_equal(numbers(forecast(fitted, one_type)), expected, tolerance = model$tolerance)
-  expect_failure_of(
-    forecast(fitted, transform(one_type, day_type = "strike")), "new_level", "strike"
-  )
+  kind <- if (model$built_in) "new_level" else "custom"
+  expect_failure_of(forecast(fitted, transform(one_type, day_type = "strike")), kind, "strike")
 })
 
 for_each_model("numbers as text are an error that names the column", function(model) {
@@ -76,6 +75,8 @@ for_each_model("infinite and impossible values are errors that name the rows", f
   )
   if (model$regressors) {
     expect_failure_of(fit_model(model, spoilt("temp", -Inf)), "infinite", "rows 7 and 40")
+  }
+  if (model$regressors && model$built_in) {
     expect_failure_of(
       fit_model(model, spoilt("temp", -1), rides ~ log(temp)), "infinite", "7 and 40"
     )
@@ -115,4 +116,12 @@ for_each_model("integer64 columns are read as numbers", function(model) {
     numbers(forecast(fit_model(model, wide$past), wide$future)),
     numbers(forecast(fit_model(model, data$past), data$future))
   )
+})
+
+for_each_model("a regressor is redundant in one window", having = "regressors", function(model) {
+  past <- transform(routes(n_days = 90)$past, works = as.numeric(date > max(date) - 8))
+  spec <- model_spec(model, rides ~ temp + works)
+  results <- quietly(backtest(spec, past, date, route, horizon = 4, origins = 2))
+  expect_equal(glance(results)$.status, c("ok", "ok"))
+  expect_true(all(is.finite(results$.pred)))
 })

@@ -71,36 +71,6 @@ for_each_model("two rows for one time and key are shown", function(model) {
   expect_failure_of(fit_model(model, past, key = NULL), "duplicate_times", "`key`")
 })
 
-for_each_model("ISO text dates work, and others show the call to use", function(model) {
-  data <- routes()
-  text <- lapply(data, transform, date = format(date))
-  ahead <- forecast(fit_model(model, text$past), text$future)
-  expect_equal(numbers(ahead), numbers(forecast(fit_model(model, data$past), data$future)))
-  expect_identical(ahead$date, text$future$date)
-  expect_failure_of(
-    fit_model(model, transform(data$past, date = format(date, "%m/%d/%Y"))),
-    "text_dates", "as.Date(data$date, format = \"%m/%d/%Y\")"
-  )
-})
-
-for_each_model("future rows follow the calendar of the past", function(model) {
-  month_ends <- seq(as.Date("2015-02-01"), by = "month", length.out = 62) - 1
-  hours <- as.POSIXct("2021-03-11 13:00", tz = "America/Chicago") + 3600 * 0:61
-  weeks <- as.Date("2020-01-03") + 7 * 0:61
-  for (time in list(month_ends, hours, weeks, 5L * 1:62)) {
-    past <- data.frame(date = time[1:60], rides = withr::with_seed(1, rnorm(60, 50)))
-    ahead <- quietly(forecast(quietly(fit_model(model, past, rides ~ 1, key = NULL)), horizon = 2))
-    expect_identical(ahead$date, time[61:62])
-    expect_equal(ahead$.pred, c(50, 50), tolerance = 0.1)
-  }
-})
-
-for_each_model("a mistyped year is refused at once", function(model) {
-  past <- routes()$past
-  past$date[[150]] <- as.Date("9021-07-28")
-  expect_failure_of(fit_model(model, past), "too_sparse", "rows 149 and 150")
-})
-
 for_each_model("every verb answers in its shape", function(model) {
   data <- routes()
   fitted <- fit_model(model, data$past, sqrt(rides) ~ temp)
@@ -120,4 +90,20 @@ for_each_model("every verb answers in its shape", function(model) {
   expect_output(print(summary(fitted)), "300 rows")
   expect_failure_of(forecast(fitted, data$past), "not_future", "2021-07-28")
   expect_failure_of(forecast(fitted, data$future, levle = 0.9), "argument", "levle")
+})
+
+for_each_model("a steadily rising series keeps rising", having = "trends", function(model) {
+  past <- data.frame(date = as.Date("2021-03-01") + 1:150)
+  past$rides <- 100 + 1:150 + withr::with_seed(1, rnorm(150))
+  ahead <- quietly(forecast(fit_model(model, past, rides ~ 1, key = NULL), horizon = 14))
+  expect_gt(mean(ahead$.pred[8:14]), max(past$rides))
+})
+
+for_each_model("braces in a name are printed as typed", function(model) {
+  past <- stats::setNames(routes()$past, c("route", "{stop('x')}", "temp", "day_type", "rides"))
+  past$route <- paste0("{stop('", past$route, "')}")
+  fit_rows <- function(rows) fit_model(model, rows, index = "{stop('x')}")
+  expect_failure_of(fit_rows(past[c(1:300, 9), ]), "duplicate_times", "{stop('blue')}")
+  past[[2]][[3]] <- NA
+  expect_failure_of(fit_rows(past), "index_missing", "{stop('x')}")
 })

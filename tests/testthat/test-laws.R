@@ -63,7 +63,7 @@ for_each_model("the outcome in future rows is never read", function(model) {
   expect_identical(numbers(forecast(fitted, data$future[names(data$future) != "rides"])), expected)
 })
 
-for_each_model("nothing at or after a time changes its fitted value", function(model) {
+for_each_model("no later outcome changes a fitted value", having = "built_in", function(model) {
   data <- routes(seed = 8)
   fitted <- fit_model(model, data$past)
   cut <- sort(unique(data$future$date))[[4]]
@@ -103,7 +103,7 @@ for_each_model("one thread equals two", function(model) {
   expect_identical(results[[1]], results[[2]])
 })
 
-for_each_model("a fit is plain data, with only the columns that it uses", function(model) {
+for_each_model("a fit is plain data, without unused columns", having = "built_in", function(model) {
   is_plain <- function(x) {
     parts <- c(if (is.list(x) || is.call(x)) as.list(unclass(x)), attributes(x))
     !typeof(x) %in% c("environment", "closure", "externalptr") &&
@@ -132,4 +132,17 @@ test_that("a saved fit gives the same answers in a new R process", {
     lapply(readRDS(path), foretide::forecast, future)
   })
   expect_identical(lapply(elsewhere, numbers), lapply(lapply(fits, forecast, data$future), numbers))
+})
+
+for_each_model("nothing after an origin changes its backtest", function(model) {
+  past <- routes(n_days = 90, seed = 12)$past
+  origin <- max(past$date) - 5
+  run <- function(rows) {
+    spec <- model_spec(model, rides ~ temp)
+    quietly(withr::with_seed(1, backtest(spec, rows, date, route, 5, origins = origin - 1:0)))
+  }
+  honest <- run(past)
+  corrupt <- run(transform(past, rides = ifelse(date > origin, 5 * rides, rides)))
+  expect_false(anyNA(numbers(honest)))
+  expect_equal(numbers(corrupt), numbers(honest))
 })
