@@ -1,5 +1,3 @@
-destination: site
-
 template:
   bootstrap: 5
 
@@ -19,7 +17,9 @@ articles:
     contents: [intervals, tabular-models, rare-classes]
   - title: About
     navbar: About
-    contents: [articles/coming-from, articles/methods, articles/benchmarks]
+    contents: [coming-from, benchmarks]
+  - title: Methods
+    contents: [arima, smoothing, mixed-models, calendar, combining, conformal, neural, tabular]
 
 reference:
   - title: Models

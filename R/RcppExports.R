@@ -133,6 +133,14 @@ neighbour_means <- function(engine, values, queries, skips, runtime) {
     .Call(`_foretide_neighbour_means`, engine, values, queries, skips, runtime)
 }
 
+paths_shocks <- function(loadings, series, moment, n_paths, seed, runtime) {
+    .Call(`_foretide_paths_shocks`, loadings, series, moment, n_paths, seed, runtime)
+}
+
+paths_replay <- function(scores, series, horizon, weights, bandwidth, symmetric, n_paths, seed, runtime) {
+    .Call(`_foretide_paths_replay`, scores, series, horizon, weights, bandwidth, symmetric, n_paths, seed, runtime)
+}
+
 elo_ratings <- function(wins, n_models) {
     .Call(`_foretide_elo_ratings`, wins, n_models)
 }

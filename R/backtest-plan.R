@@ -49,7 +49,7 @@ rows_by_origin <- function(series, place, seen, cuts, horizon, window) {
     unique(series[rows[seen[rows]]])
   }
   # One seed for each origin, so that its forecasts depend on no other origin or model.
-  seeds <- sample.int(.Machine$integer.max, length(cuts), replace = TRUE)
+  seeds <- new_seed(length(cuts))
   Map(cuts, c(cuts[[1L]], utils::head(cuts, -1L)), seeds, f = function(cut, before, seed) {
     known <- known_at(cut)
     of_known <- function(rows) rows[series[rows] %in% known]

@@ -110,14 +110,11 @@ calibrated_paths <- function(calibration, prediction, future, nsim) {
   }
   horizon <- (future$horizon - 1L) %% max(reached) + 1L
   weights <- origin_weights(scores, max(horizon, 1L), calibration$settings)
-  draw <- function() {
-    origins <- sample.int(length(weights), nsim, replace = TRUE, prob = weights) - 1L
-    replay_scores(scores, future$series, horizon, origins, weights)
-  }
-  signs <- function() rep(sample(c(-1, 1), nsim, replace = TRUE), each = nrow(future))
-  bandwidth <- (sum(weights)^2 / sum(weights^2))^-0.25
-  paths <- draw() * (if (calibration$settings$symmetric) signs() else 1)
-  prediction$mean + scaled$size * (paths + bandwidth * signs() * draw())
+  paths <- paths_replay(
+    scores, future$series, horizon, weights, bandwidth = (sum(weights)^2 / sum(weights^2))^-0.25,
+    calibration$settings$symmetric, nsim, new_seed(), new_runtime("Drawing paths")
+  )
+  prediction$mean + scaled$size * paths
 }
 
 # For each origin whose forecasts up to `horizon` have come due, oldest first.
@@ -126,24 +123,4 @@ origin_weights <- function(scores, horizon, settings) {
   first_steps <- scores[, seq_len(n), 1L, drop = FALSE]
   half_life <- if (settings$method == "split") Inf else settings$half_life
   (colSums(!is.na(first_steps))[, 1L] + 1e-9) * 2^((seq_len(n) - n) / half_life)
-}
-
-# Where a series has no score from a path's origin, another series and origin stand in for it.
-replay_scores <- function(scores, series, horizon, origins, weights) {
-  n <- nrow(scores)
-  ahead <- n * (horizon - 1) * (1 + ncol(scores))
-  values <- scores[as.vector(outer(ifelse(series <= n, series, NA) + ahead, n * origins, `+`))]
-  dim(values) <- c(length(series), length(origins))
-  for (attempt in 1:5) {
-    holes <- which(is.na(values), arr.ind = TRUE)
-    pair <- vec_group_id(series[holes[, 1L]] + max(series, 0) * holes[, 2L])
-    donors <- sample.int(n, attr(pair, "n"), replace = TRUE) +
-      n * (sample.int(length(weights), attr(pair, "n"), replace = TRUE, prob = weights) - 1)
-    values[holes] <- scores[donors[pair] + ahead[holes[, 1L]]]
-  }
-  if (anyNA(values)) {
-    known <- scores[!is.na(scores)]
-    values[is.na(values)] <- known[sample.int(length(known), sum(is.na(values)), replace = TRUE)]
-  }
-  values
 }

@@ -101,7 +101,7 @@ plan_folds <- function(folds, data, outcome, design) {
     check_fold_labels(folds, nrow(data))
     data_frame(.repetition = 1L, labelled_folds(folds))
   }
-  plan$seed <- sample.int(.Machine$integer.max, nrow(plan))
+  plan$seed <- new_seed(nrow(plan))
   plan
 }
 

@@ -11,13 +11,15 @@
 engine_fit.foretide_ensemble_fit <- function(model, past) {
   members <- lapply(member_specs(model), prepare_member, model$history)
   engine <- backtest_members(members, model, past)
-  counts <- rowsum(engine$weights, rep_len(seq_len(n_series(model)), nrow(engine$weights))) > 0
-  members <- lapply(set_names(names(which(colSums(counts) > 0))), function(name) {
-    fit_member(members[[name]], wanted = counts[, name])
+  weights <- series_weights(engine$weights, n_series(model))
+  weights <- weights[, colSums(weights) > 0, drop = FALSE]
+  members <- lapply(set_names(colnames(weights)), function(name) {
+    fit_member(members[[name]], wanted = weights[, name] > 0)
   })
   status <- member_statuses(members, n_series(model))
+  of_leader <- status[cbind(seq_len(nrow(status)), max.col(weights, "first"))]
   engine$members <- without_histories(members)
-  engine$status <- ifelse(rowSums(status == "ok") > 0, "ok", status[, 1L])
+  engine$status <- ifelse(rowSums(status == "ok") > 0, "ok", of_leader)
   engine$aliased <- aliased_in_all(members, n_series(model))
   engine$nobs <- tabulate(past$series[!is.na(past$y)], n_series(model))
   engine
@@ -74,16 +76,18 @@ member_statuses <- function(members, n) {
   do.call(cbind, lapply(members, function(member) rep_len(member$engine$status %||% "ok", n)))
 }
 
-# A term is reported as dropped only where every member that has it dropped it.
+# A term is reported as dropped only where no member kept it.
 aliased_in_all <- function(members, n) {
-  tables <- Filter(Negate(is.null), lapply(members, function(member) member$engine$aliased))
-  terms <- unique(unlist(lapply(tables, colnames)))
-  aliased <- matrix(TRUE, n, length(terms), dimnames = list(NULL, terms))
-  for (table in tables) {
-    own <- colnames(table)
-    aliased[, own] <- aliased[, own] & table[rep_len(seq_len(nrow(table)), n), ]
+  members <- Filter(function(member) !is.null(member$engine$aliased), members)
+  terms <- unique(unlist(lapply(members, function(member) colnames(member$engine$aliased))))
+  dropped <- kept <- matrix(FALSE, n, length(terms), dimnames = list(NULL, terms))
+  for (member in members) {
+    own <- colnames(member$engine$aliased)
+    aliased <- vec_recycle(member$engine$aliased, n)
+    dropped[, own] <- dropped[, own] | aliased
+    kept[, own] <- kept[, own] | !aliased & (member$engine$status %||% "ok") == "ok"
   }
-  aliased
+  dropped & !kept
 }
 
 combine_windows <- function(predictions, model, past, windows) {

@@ -17,6 +17,11 @@ weight_rows <- function(bands, n, series, horizon) {
   series + n * findInterval(horizon, bands, left.open = TRUE)
 }
 
+# A matrix of series by members, of the weights summed over the bands.
+series_weights <- function(weights, n) {
+  rowsum(weights, rep_len(seq_len(n), nrow(weights)))
+}
+
 # Pairs more than `horizon` steps apart, from origins that far apart, as in rolling_windows().
 distant_windows <- function(past, horizon, since) {
   rows <- which(!is.na(past$y) & past$step >= since[past$series])

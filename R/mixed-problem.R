@@ -120,7 +120,7 @@ noise_variance <- function(engine) {
 # Predicts the last `n` rows of a problem.
 solve_rows <- function(engine, problem, observed, n, one_step = FALSE, shocks = matrix(0, n, 0L)) {
   place <- c(integer(length(observed) - n), seq_len(n))
-  seed <- if (ncol(shocks) > 0L) sample.int(.Machine$integer.max, 1L) else 0L
+  seed <- if (ncol(shocks) > 0L) new_seed() else 0L
   wanted <- list(observed = observed, place = place, one_step = one_step, seed = seed)
   found <- within_limits(
     mixed_predict(problem, engine$parameters, wanted, shocks, new_runtime("Forecasting"))

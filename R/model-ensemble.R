@@ -113,7 +113,7 @@ member_ranking <- function(model) {
 engine_glance.foretide_ensemble_fit <- function(model) {
   engine <- model$engine
   series <- seq_len(n_series(model))
-  weights <- rowsum(engine$weights, rep_len(series, nrow(engine$weights)))
+  weights <- series_weights(engine$weights, n_series(model))
   leaders <- apply(weights, 1L, function(weight) {
     paste(names(utils::head(sort(weight[weight > 0], decreasing = TRUE), 3L)), collapse = " + ")
   })

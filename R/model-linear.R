@@ -169,7 +169,7 @@ with_bootstrap <- function(engine, rows, times) {
   evenly <- function(n) pool[ceiling((seq_len(n) - 0.5) / n * length(pool))]
   # Sorted, so that the order of the rows does not change the draws.
   influence <- parts$influence[, order(rows$y, parts$leverage), drop = FALSE]
-  seed <- sample.int(.Machine$integer.max, 1L)
+  seed <- new_seed()
   runtime <- new_runtime("Resampling")
   engine$changes <- t(linear_resample(influence, evenly(engine$nobs), times, seed, runtime))
   engine$noise <- evenly(times)

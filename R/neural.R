@@ -26,7 +26,7 @@ training_options <- function(settings, epoch_size) {
     list(
       epoch_size = min(epoch_size, .Machine$integer.max),
       schedule = match(settings$schedule, schedules) - 1L,
-      seeds = sample.int(.Machine$integer.max, settings$networks)
+      seeds = new_seed(settings$networks)
     )
   )
 }

@@ -23,3 +23,8 @@ thread_count <- function() {
   check_count(threads, arg = "options(foretide.threads)", max = 1024)
   as.integer(threads)
 }
+
+# For a generator other than R's, so that set.seed() still settles the result.
+new_seed <- function(n = 1L) {
+  sample.int(.Machine$integer.max, n)
+}

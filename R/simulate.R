@@ -65,15 +65,10 @@ correlated_shocks <- function(model, past, future, nsim) {
   if (length(series) <= 1L) {
     return(standard_normals(nrow(future), nsim))
   }
-  loadings <- error_loadings(past, standardised_errors(model, past), series)
-  own_sd <- sqrt(pmax(0, 1 - rowSums(loadings^2)))
-  member <- match(future$series, series)
-  shocks <- own_sd[member] * standard_normals(nrow(future), nsim)
-  for (rows in vec_group_loc(future$step)$loc) {
-    shared <- standard_normals(ncol(loadings), nsim)
-    shocks[rows, ] <- shocks[rows, ] + loadings[member[rows], , drop = FALSE] %*% shared
-  }
-  shocks
+  paths_shocks(
+    error_loadings(past, standardised_errors(model, past), series), match(future$series, series),
+    vec_group_id(future$step), nsim, new_seed(), new_runtime("Drawing paths")
+  )
 }
 
 # A matrix L, with a row for each series, such that L L' is the errors' correlation off the

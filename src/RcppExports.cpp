@@ -451,6 +451,39 @@ BEGIN_RCPP
     return rcpp_result_gen;
 END_RCPP
 }
+// paths_shocks
+Rcpp::NumericMatrix paths_shocks(const Rcpp::NumericMatrix& loadings, const Rcpp::IntegerVector& series, const Rcpp::IntegerVector& moment, int n_paths, int seed, const Rcpp::List& runtime);
+RcppExport SEXP _foretide_paths_shocks(SEXP loadingsSEXP, SEXP seriesSEXP, SEXP momentSEXP, SEXP n_pathsSEXP, SEXP seedSEXP, SEXP runtimeSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< const Rcpp::NumericMatrix& >::type loadings(loadingsSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::IntegerVector& >::type series(seriesSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::IntegerVector& >::type moment(momentSEXP);
+    Rcpp::traits::input_parameter< int >::type n_paths(n_pathsSEXP);
+    Rcpp::traits::input_parameter< int >::type seed(seedSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type runtime(runtimeSEXP);
+    rcpp_result_gen = Rcpp::wrap(paths_shocks(loadings, series, moment, n_paths, seed, runtime));
+    return rcpp_result_gen;
+END_RCPP
+}
+// paths_replay
+Rcpp::NumericMatrix paths_replay(const Rcpp::NumericVector& scores, const Rcpp::IntegerVector& series, const Rcpp::IntegerVector& horizon, const Rcpp::NumericVector& weights, double bandwidth, bool symmetric, int n_paths, int seed, const Rcpp::List& runtime);
+RcppExport SEXP _foretide_paths_replay(SEXP scoresSEXP, SEXP seriesSEXP, SEXP horizonSEXP, SEXP weightsSEXP, SEXP bandwidthSEXP, SEXP symmetricSEXP, SEXP n_pathsSEXP, SEXP seedSEXP, SEXP runtimeSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< const Rcpp::NumericVector& >::type scores(scoresSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::IntegerVector& >::type series(seriesSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::IntegerVector& >::type horizon(horizonSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::NumericVector& >::type weights(weightsSEXP);
+    Rcpp::traits::input_parameter< double >::type bandwidth(bandwidthSEXP);
+    Rcpp::traits::input_parameter< bool >::type symmetric(symmetricSEXP);
+    Rcpp::traits::input_parameter< int >::type n_paths(n_pathsSEXP);
+    Rcpp::traits::input_parameter< int >::type seed(seedSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type runtime(runtimeSEXP);
+    rcpp_result_gen = Rcpp::wrap(paths_replay(scores, series, horizon, weights, bandwidth, symmetric, n_paths, seed, runtime));
+    return rcpp_result_gen;
+END_RCPP
+}
 // elo_ratings
 Rcpp::NumericMatrix elo_ratings(const Rcpp::NumericMatrix& wins, int n_models);
 RcppExport SEXP _foretide_elo_ratings(SEXP winsSEXP, SEXP n_modelsSEXP) {
@@ -547,6 +580,8 @@ static const R_CallMethodDef CallEntries[] = {
     {"_foretide_mlp_predict", (DL_FUNC) &_foretide_mlp_predict, 4},
     {"_foretide_mlp_gradient", (DL_FUNC) &_foretide_mlp_gradient, 5},
     {"_foretide_neighbour_means", (DL_FUNC) &_foretide_neighbour_means, 5},
+    {"_foretide_paths_shocks", (DL_FUNC) &_foretide_paths_shocks, 6},
+    {"_foretide_paths_replay", (DL_FUNC) &_foretide_paths_replay, 9},
     {"_foretide_elo_ratings", (DL_FUNC) &_foretide_elo_ratings, 2},
     {"_foretide_limit_vector_bytes", (DL_FUNC) &_foretide_limit_vector_bytes, 1},
     {"_foretide_mean_by_group", (DL_FUNC) &_foretide_mean_by_group, 4},

@@ -5,21 +5,6 @@
 
 using namespace foretide;
 
-namespace {
-
-arma::cube view_cube(const Rcpp::NumericVector& x) {
-  const Rcpp::IntegerVector dim = x.attr("dim");
-  require(dim.size() == 3 && x.size() > 0, "shape of the errors");
-  return {const_cast<double*>(x.begin()),
-          static_cast<arma::uword>(dim[0]),
-          static_cast<arma::uword>(dim[1]),
-          static_cast<arma::uword>(dim[2]),
-          false,
-          true};
-}
-
-}  // namespace
-
 // [[Rcpp::export(rng = false)]]
 Rcpp::List conformal_scale(const Rcpp::NumericVector& errors, int period, bool daily,
                            const Rcpp::IntegerVector& series, const Rcpp::IntegerVector& horizon) {
@@ -66,10 +51,6 @@ Rcpp::NumericVector conformal_plus(const Rcpp::NumericMatrix& features,
                                    const Rcpp::List& runtime) {
   const int n_models = loadings.size() > 0 ? loadings.nrow() : features.ncol();
   require(model.size() == scores.size(), "number of scores");
-  conformal::HeldOut held_out{view(loadings), arma::uvec(model.size()), view(scores)};
-  for (R_xlen_t i = 0; i < model.size(); ++i) {
-    require(model[i] >= 1 && model[i] <= n_models, "fold number");
-    held_out.model[i] = model[i] - 1;
-  }
+  const conformal::HeldOut held_out{view(loadings), from_zero(model, n_models), view(scores)};
   return to_r(conformal::plus_bounds(view(features), held_out, p, as_runner(runtime)));
 }

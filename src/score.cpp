@@ -22,9 +22,9 @@ score::Groups as_groups(R_xlen_t n_rows, const Rcpp::IntegerVector& group, int n
 }  // namespace
 
 // [[Rcpp::export(rng = false)]]
-std::vector<double> mean_by_group(const Rcpp::NumericVector& values,
-                                  const Rcpp::IntegerVector& group, int n_groups,
-                                  const Rcpp::NumericVector& weights = Rcpp::NumericVector::create()) {
+std::vector<double> mean_by_group(
+    const Rcpp::NumericVector& values, const Rcpp::IntegerVector& group, int n_groups,
+    const Rcpp::NumericVector& weights = Rcpp::NumericVector::create()) {
   return score::means(as_groups(values.size(), group, n_groups, weights), values.begin());
 }
 

@@ -1,6 +1,9 @@
 // The bounds of CV+ and the jackknife+.
 #pragma once
 
+#include <cstddef>
+#include <vector>
+
 #include "numeric/linalg.h"
 #include "parallel/runner.h"
 
@@ -10,8 +13,8 @@ namespace foretide::conformal {
 // row are `loadings` times its features or, where `loadings` is empty, the features themselves.
 struct HeldOut {
   arma::mat loadings;
-  arma::uvec model;  // for each training row, the one that did not see it
-  arma::vec scores;  // for each training row, under that model
+  std::vector<std::size_t> model;  // for each training row, the one that did not see it
+  arma::vec scores;                // for each training row, under that model
 };
 
 // For each row of `features`, the conformal quantile `p` of prediction + score over the training

@@ -5,6 +5,8 @@
 #include "neural/kernels.h"
 #include "neural/pack.h"
 
+#include "numeric/normal.h"
+
 namespace foretide::mlp {
 namespace {
 

@@ -9,8 +9,6 @@
 #include <utility>
 #include <vector>
 
-#include "numeric/normal.h"
-
 namespace foretide {
 
 class Random {
@@ -40,9 +38,19 @@ class Random {
   // One of 0 to n - 1.
   std::size_t below(std::size_t n) { return bits() % n; }
 
+  // Marsaglia's polar method, which makes two at a time.
   double normal() {
-    const double radius = std::sqrt(-2.0 * std::log(1.0 - uniform()));
-    return radius * std::cos(2.0 * kPi * uniform());
+    has_spare_ = !has_spare_;
+    if (!has_spare_) return spare_;
+    for (;;) {
+      const double u = 2.0 * uniform() - 1.0;
+      const double v = 2.0 * uniform() - 1.0;
+      const double square = u * u + v * v;
+      if (square >= 1.0 || square == 0.0) continue;
+      const double scale = std::sqrt(-2.0 * std::log(square) / square);
+      spare_ = v * scale;
+      return u * scale;
+    }
   }
 
   template <class T>
@@ -61,6 +69,8 @@ class Random {
   }
 
   std::array<std::uint64_t, 4> state_{};
+  double spare_ = 0.0;
+  bool has_spare_ = false;
 };
 
 }  // namespace foretide

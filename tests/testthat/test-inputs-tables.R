@@ -36,7 +36,7 @@ for_each_table <- function(description, test, having = character()) {
 }
 
 trips <- routes(n_days = 60, names = "red")$past[c("temp", "day_type", "rides")]
-trips$busy <- trips$rides + withr::with_seed(1, rnorm(60, sd = 15)) > 125
+trips$busy <- trips$rides + withr::with_seed(7, rnorm(60, sd = 15)) > 125
 
 fit_table <- function(model, rows = trips, formula = rides ~ temp + day_type, ...) {
   withr::with_seed(1, fit(model$make(formula), rows, ...))

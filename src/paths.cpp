@@ -1,0 +1,49 @@
+#include "paths/paths.h"
+
+#include <algorithm>
+#include <climits>
+#include <cmath>
+
+#include "bindings.h"
+
+using namespace foretide;
+
+// `moment` numbers the rows' steps from 1, and `series` their rows of `loadings`.
+// [[Rcpp::export(rng = false)]]
+Rcpp::NumericMatrix paths_shocks(const Rcpp::NumericMatrix& loadings,
+                                 const Rcpp::IntegerVector& series,
+                                 const Rcpp::IntegerVector& moment, int n_paths, int seed,
+                                 const Rcpp::List& runtime) {
+  require(series.size() == moment.size() && loadings.ncol() > 0, "shape of the shocks");
+  std::vector<std::vector<Size>> moments;
+  Size row = 0;
+  for (const Size place : from_zero(moment, moment.size())) {
+    moments.resize(std::max(moments.size(), place + 1));
+    moments[place].push_back(row++);
+  }
+  Rcpp::NumericMatrix shocks(static_cast<int>(row), n_paths);
+  arma::mat out = view(shocks);
+  paths::draw_shocks(view(loadings), from_zero(series, loadings.nrow()), moments, seed,
+                     as_runner(runtime), out);
+  return shocks;
+}
+
+// [[Rcpp::export(rng = false)]]
+Rcpp::NumericMatrix paths_replay(const Rcpp::NumericVector& scores,
+                                 const Rcpp::IntegerVector& series,
+                                 const Rcpp::IntegerVector& horizon,
+                                 const Rcpp::NumericVector& weights, double bandwidth,
+                                 bool symmetric, int n_paths, int seed, const Rcpp::List& runtime) {
+  const arma::cube record = view_cube(scores);
+  require(series.size() == horizon.size() && weights.size() > 0, "shape of the paths");
+  require(!std::all_of(record.begin(), record.end(), [](double x) { return std::isnan(x); }),
+          "past errors");
+  const R_xlen_t reach = std::min<R_xlen_t>(record.n_slices, record.n_cols - weights.size() + 1);
+  Rcpp::NumericMatrix values(static_cast<int>(series.size()), n_paths);
+  arma::mat out = view(values);
+  paths::replay(
+      record,
+      {from_zero(series, INT_MAX), from_zero(horizon, reach), view(weights), bandwidth, symmetric},
+      seed, as_runner(runtime), out);
+  return values;
+}

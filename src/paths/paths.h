@@ -1,0 +1,34 @@
+// The random part of sample paths. Each function fills `out`, which has a row for each future row
+// and a column for each path.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <vector>
+
+#include "numeric/dense.h"
+#include "numeric/linalg.h"
+#include "parallel/runner.h"
+
+namespace foretide::paths {
+
+// Standard normal shocks. Rows that are in one of `moments` together have the covariance of their
+// `series`: the product of their rows of `loadings`. Other rows are independent.
+void draw_shocks(const arma::mat& loadings, const std::vector<Size>& series,
+                 const std::vector<std::vector<Size>>& moments, std::uint64_t seed,
+                 const Runner& runner, arma::mat& out);
+
+struct Replay {
+  std::vector<Size> series;   // of each row; it may lie past those that have scores
+  std::vector<Size> horizon;  // of each row, from 0
+  arma::vec weights;          // of each origin
+  double bandwidth;           // how much of a second origin is added, with a random sign
+  bool symmetric;             // whether the first has a random sign too
+};
+
+// Each path repeats the `scores` (conformal/series.h) that followed one past origin. At least one
+// score must be known.
+void replay(const arma::cube& scores, const Replay& request, std::uint64_t seed,
+            const Runner& runner, arma::mat& out);
+
+}  // namespace foretide::paths
