@@ -1,5 +1,7 @@
 template:
   bootstrap: 5
+  includes:
+    in_header: "<style>col { width: auto !important; }</style>"
 
 navbar:
   structure:

@@ -7,6 +7,7 @@
 #   unit      for each series, the size of an error where the model gives no standard deviation
 #   uses_sd   whether the model gave one from its rolling origins, and so whether one counts later
 #   growth    the power of the horizon by which errors outgrow that
+#   far_growth  a further power, which applies past the calibrated horizon
 
 # In the order of `Method` in src/conformal/series.h.
 series_methods <- c("split", "weighted", "aci", "pid")
@@ -58,7 +59,7 @@ new_calibration <- function(model, past, since, settings = calibration_settings(
                             roll = engine_roll) {
   calibration <- list(
     settings = settings, errors = array(NA_real_, c(n_series(model), 1L, settings$horizon)),
-    last = since, since = since, uses_sd = FALSE, growth = 0,
+    last = since, since = since, uses_sd = FALSE, growth = 0, far_growth = 0,
     unit = typical_changes(past, past$step <= since[past$series], n_series(model))
   )
   with_growth(advance_calibration(calibration, model, past, roll))
@@ -124,34 +125,4 @@ shift_errors <- function(errors, moves) {
     shifted[series, to[to > 0], ] <- errors[series, to > 0, ]
   }
   shifted
-}
-
-# How large an error is expected to be, before anything is learnt from recent ones.
-spread <- function(calibration, sd, series, horizon) {
-  unit <- calibration$unit[series] %|% mean(calibration$unit)
-  if (calibration$uses_sd && !is.null(sd)) {
-    known <- which(sd > 0 & sd < Inf)
-    unit[known] <- sd[known]
-  }
-  # Errors that lagged behind the model's own spread are not trusted to go on doing so.
-  top <- if (calibration$growth < 0) calibration$settings$horizon else max(horizon, 1)
-  unit * (seq_len(top)^calibration$growth)[pmin(horizon, top)]
-}
-
-# Takes the trend over horizons out of the errors, so that neighbouring horizons can be pooled and
-# longer ones extrapolated.
-with_growth <- function(calibration) {
-  # Each series has an equal say, however wild its errors are.
-  sizes <- abs(calibration$errors)
-  sizes <- colMeans(sizes / rowMeans(sizes, na.rm = TRUE), na.rm = TRUE, dims = 2L)
-  counts <- colSums(!is.na(calibration$errors), dims = 2L)
-  used <- which(sizes > 0)
-  if (length(used) < 3L) {
-    return(calibration)
-  }
-  slope <- stats::lm.wfit(cbind(1, log(used)), log(sizes[used]), counts[used])$coefficients[[2L]]
-  calibration$growth <- min(max(slope, -0.25), 1)
-  calibration$errors <- calibration$errors /
-    rep(seq_along(sizes)^calibration$growth, each = prod(dim(calibration$errors)[1:2]))
-  calibration
 }

@@ -22,18 +22,6 @@ series_weights <- function(weights, n) {
   rowsum(weights, rep_len(seq_len(n), nrow(weights)))
 }
 
-# Pairs more than `horizon` steps apart, from origins that far apart, as in rolling_windows().
-distant_windows <- function(past, horizon, since) {
-  rows <- which(!is.na(past$y) & past$step >= since[past$series])
-  series <- past$series[rows]
-  stretch <- data_frame(series = series, block = (past$step[rows] - since[series]) %/% horizon)
-  origins <- vec_unique_loc(stretch)
-  count <- cumsum(tabulate(series))[series[origins]] - origins
-  targets <- sequence(count, origins + 1L)
-  windows <- data_frame(origin = rep(rows[origins], count), target = rows[targets])
-  vec_slice(windows, past$step[windows$target] - past$step[windows$origin] > horizon)
-}
-
 #' Add up the members' errors
 #'
 #' @param predictions A list from `roll_members()`.

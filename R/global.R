@@ -69,7 +69,7 @@ assess_global <- function(model, past, since, settings, trained) {
   if (!trained) model$engine$status[model$engine$status == "ok"] <- "too short"
   model$engine$fallbacks <- fit_fallbacks(model, past, model$engine$status)
   c(model$engine, list(
-    calibration = new_calibration(model, past, since, settings),
+    calibration = with_far_growth(new_calibration(model, past, since, settings), model, past),
     statistics = one_step_errors(model, past, since)
   ))
 }

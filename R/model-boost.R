@@ -35,7 +35,8 @@
 #' A panel is thinned to 300,000 training rows. A series that is constant, or has fewer than four
 #' pairs of values a season apart, falls back to a baseline. Series that were not in the fit can't
 #' be forecast. `weights` are for tables only. Intervals are calibrated up to `horizon`, or as far
-#' as in [conformalize()], and tend to be too narrow far beyond it.
+#' as in [conformalize()]. Beyond that they widen as a few long forecasts of the held-out stretch
+#' suggest, and are less sure to hold.
 #'
 #' @param formula A formula, such as `rides ~ temp`. See [formulas].
 #' @param holidays Series: a country code or a data frame of dates, as in [model_calendar()]; or

@@ -24,8 +24,9 @@
 #' taken in later by [advance()], give the conformal intervals and the paths of
 #' [simulate()][simulate.foretide_fit]. Under the quantile loss, intervals may be skewed, and follow
 #' the width of the network's own. Errors are measured at least `horizon` steps ahead, and four
-#' weeks for daily data. Their growth is extrapolated beyond that, so far-off intervals can be too
-#' narrow. To calibrate further, wrap the model in [conformalize()].
+#' weeks for daily data. Beyond that, a few long forecasts of the held-out rows say how fast to
+#' widen the intervals, which are then less sure to hold. To calibrate further, wrap the model in
+#' [conformalize()].
 #'
 #' With `validation = 0` there are no unseen errors, so conformal bounds are infinite, with a
 #' warning, until [advance()] has brought enough.

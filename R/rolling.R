@@ -39,6 +39,18 @@ rolling_windows <- function(past, horizon, since, after = since) {
   new_data_frame(list(origin = rep(rows, count), target = rows[sequence(count, from)]))
 }
 
+# Pairs more than `horizon` steps apart, from an origin in `every` steps, as in rolling_windows().
+distant_windows <- function(past, horizon, since, every = horizon) {
+  rows <- which(!is.na(past$y) & past$step >= since[past$series])
+  series <- past$series[rows]
+  stretch <- data_frame(series = series, block = (past$step[rows] - since[series]) %/% every)
+  origins <- vec_unique_loc(stretch)
+  count <- cumsum(tabulate(series))[series[origins]] - origins
+  targets <- sequence(count, origins + 1L)
+  windows <- data_frame(origin = rep(rows[origins], count), target = rows[targets])
+  vec_slice(windows, past$step[windows$target] - past$step[windows$origin] > horizon)
+}
+
 #' @export
 engine_roll.default <- function(model, past, windows, since) {
   last <- last_steps(past, n_series(model))

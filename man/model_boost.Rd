@@ -97,7 +97,8 @@ on rows taken in by \code{\link[=advance]{advance()}}, give conformal intervals 
 A panel is thinned to 300,000 training rows. A series that is constant, or has fewer than four
 pairs of values a season apart, falls back to a baseline. Series that were not in the fit can't
 be forecast. \code{weights} are for tables only. Intervals are calibrated up to \code{horizon}, or as far
-as in \code{\link[=conformalize]{conformalize()}}, and tend to be too narrow far beyond it.
+as in \code{\link[=conformalize]{conformalize()}}. Beyond that they widen as a few long forecasts of the held-out stretch
+suggest, and are less sure to hold.
 }
 
 \examples{

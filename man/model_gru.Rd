@@ -127,8 +127,9 @@ for \code{patience} epochs, and the best weights are restored. The errors on tha
 taken in later by \code{\link[=advance]{advance()}}, give the conformal intervals and the paths of
 \link[=simulate.foretide_fit]{simulate()}. Under the quantile loss, intervals may be skewed, and follow
 the width of the network's own. Errors are measured at least \code{horizon} steps ahead, and four
-weeks for daily data. Their growth is extrapolated beyond that, so far-off intervals can be too
-narrow. To calibrate further, wrap the model in \code{\link[=conformalize]{conformalize()}}.
+weeks for daily data. Beyond that, a few long forecasts of the held-out rows say how fast to
+widen the intervals, which are then less sure to hold. To calibrate further, wrap the model in
+\code{\link[=conformalize]{conformalize()}}.
 
 With \code{validation = 0} there are no unseen errors, so conformal bounds are infinite, with a
 warning, until \code{\link[=advance]{advance()}} has brought enough.

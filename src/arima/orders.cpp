@@ -3,20 +3,6 @@
 #include <cmath>
 
 namespace foretide::arima {
-namespace {
-
-// a_j <- (a_j + weight * a_(k-j)) * scale for j below k: the Durbin-Levinson step, either way.
-void reflect(double* a, std::size_t count, double weight, double scale) {
-  for (std::size_t low = 0, high = count; low < high--; ++low) {
-    const double a_low = a[low];
-    const double a_high = a[high];
-    a[low] = (a_low + weight * a_high) * scale;
-    a[high] = (a_high + weight * a_low) * scale;
-  }
-}
-
-}  // namespace
-
 Vector Differencing::polynomial() const {
   Vector impulse(2 * degree() + 1, 0.0);
   impulse[degree()] = 1.0;

@@ -8,6 +8,7 @@
 #include <numeric>
 #include <vector>
 
+#include "numeric/simd.h"
 #include "numeric/small_matrix.h"
 
 namespace foretide::arima {
@@ -50,5 +51,19 @@ void to_coefficients(const Orders& orders, const Vector& free, Vector& coefficie
 
 // Whether all roots of one factor, as a polynomial in its own lag, lie outside `radius`.
 bool roots_outside(const Orders& orders, const Vector& coefficients, Factor factor, double radius);
+
+// a_j <- (a_j + weight * a_(k-j)) * scale for the first `count`: the Durbin-Levinson step, either
+// way.
+template <std::size_t Bytes = sizeof(double)>
+FORETIDE_INLINE void reflect(simd::Vec<double, Bytes>* a, std::size_t count,
+                             const simd::Vec<double, Bytes>& weight,
+                             const simd::Vec<double, Bytes>& scale) {
+  for (std::size_t low = 0, high = count; low < high--; ++low) {
+    const auto a_low = a[low];
+    const auto a_high = a[high];
+    a[low] = (a_low + weight * a_high) * scale;
+    a[high] = (a_high + weight * a_low) * scale;
+  }
+}
 
 }  // namespace foretide::arima

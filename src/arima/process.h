@@ -104,18 +104,6 @@ class Process {
     }
   }
 
-  template <std::size_t Bytes>
-  FORETIDE_INLINE static void reflect(simd::Vec<double, Bytes>* a, std::size_t order,
-                                      const simd::Vec<double, Bytes>& weight,
-                                      const simd::Vec<double, Bytes>& scale) {
-    for (std::size_t low = 1, high = order - 1; low <= high; ++low, --high) {
-      const auto a_low = a[low];
-      const auto a_high = a[high];
-      a[low] = (a_low + weight * a_high) * scale;
-      a[high] = (a_high + weight * a_low) * scale;
-    }
-  }
-
   // The autocovariances of the AR part alone: Durbin-Levinson run down to the partial
   // autocorrelations, and up again. This is O(p^2), where solving for them would be O(p^3).
   template <std::size_t Bytes>
@@ -132,7 +120,7 @@ class Process {
     for (std::size_t k = p; k >= 1; --k) {
       const V scale = 1.0 / (1.0 - a[k] * a[k]);
       variance *= scale;
-      reflect<Bytes>(a, k, a[k], scale);
+      reflect<Bytes>(a + 1, k - 1, a[k], scale);
     }
     gamma[0] = variance;
     for (std::size_t k = 1; k <= p; ++k) {
@@ -141,7 +129,7 @@ class Process {
       gamma[k] = sum;
       variance *= 1.0 - a[k] * a[k];
       const V weight = -a[k];
-      reflect<Bytes>(a, k, weight, one);
+      reflect<Bytes>(a + 1, k - 1, weight, one);
     }
     for (std::size_t k = p + 1; k < n_lags; ++k) {
       V sum{};

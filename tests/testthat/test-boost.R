@@ -30,6 +30,15 @@ test_that("a steadily rising series keeps rising", {
   expect_equal(ahead$.pred, 400 + 1:100, tolerance = 0.01)
 })
 
+test_that("intervals widen past the calibrated horizon where levels drift", {
+  withr::local_seed(1)
+  rows <- data.frame(id = rep(1:60, each = 800), time = 1:800)
+  rows$y <- rnorm(nrow(rows)) + stats::ave(rnorm(nrow(rows), sd = 0.2), rows$id, FUN = cumsum)
+  model <- fit(model_boost(y ~ 1, trees = 20, learn_rate = 0.3), rows[rows$time <= 600, ], time, id)
+  far <- forecast(model, rows[rows$time > 700, ], level = 0.9)
+  expect_gt(score_coverage(far, y)$.estimate, 0.7)
+})
+
 test_that("holidays are learnt across series of very different sizes", {
   withr::local_seed(1)
   date <- seq(as.Date("2018-01-01"), as.Date("2021-03-31"), "day")
