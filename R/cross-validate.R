@@ -22,6 +22,7 @@
 #'   is numeric, each fold gets its share of. The default is the outcome.
 #' @param group <[`tidy-select`][tidyselect::language]> Columns whose groups are each kept in one
 #'   fold. A `.` in a formula leaves them out.
+#'   Folds that a model makes within its own training rows, as [calibrate()] does, ignore them.
 #' @param level A number between 0 and 1: the coverage of intervals and sets.
 #' @param x The results of a cross-validation.
 #' @return A tibble with a row for each model and held-out row: `.model`, `.repetition`, `.fold`,

@@ -1,5 +1,5 @@
-# The marks that a file leaves on a table when it is read in the wrong way. Each would otherwise give
-# a wrong answer, or a puzzling one. Those in time stamps are in time-parse.R.
+# The marks that a file leaves on a table when it is read in the wrong way. Each would otherwise
+# give a wrong answer, or a puzzling one. Those in time stamps are in time-parse.R.
 
 # Bullets for a message about a column that is not there.
 describe_columns <- function(data) {

@@ -36,7 +36,8 @@ made from \code{data}.}
 is numeric, each fold gets its share of. The default is the outcome.}
 
 \item{group}{<\code{\link[tidyselect:language]{tidy-select}}> Columns whose groups are each kept in one
-fold. A \code{.} in a formula leaves them out.}
+fold. A \code{.} in a formula leaves them out.
+Folds that a model makes within its own training rows, as \code{\link[=calibrate]{calibrate()}} does, ignore them.}
 
 \item{weights}{<\code{\link[tidyselect:language]{tidy-select}}> A numeric column of case weights, in the
 models that take them.}

@@ -1,7 +1,7 @@
 # How soon R answers an interrupt, at several points in long runs of each model. Not on Windows.
 
 # Runs in another R. Each line that it prints is a time: a run's start, its end or an interrupt.
-worker <- function(code, n_series, n_steps) {
+worker <- function(code, n_series, n_steps, indexed) {
   library(foretide)
   options(cli.progress_show_after = Inf)
   set.seed(1)
@@ -12,22 +12,24 @@ worker <- function(code, n_series, n_steps) {
   rows$y[sample(nrow(rows), nrow(rows) / 1000)] <- NA
   table <- data.frame(matrix(rnorm(20 * nrow(rows)), ncol = 20), y = rows$y)
   now <- function() cat(format(as.double(Sys.time()), digits = 15), "\n")
-  through_verbs <- function(spec) {
+  work <- function(spec) {
+    if (!indexed) {
+      return(augment(fit(spec, table)))
+    }
     model <- fit(spec, rows, "time", "id")
     list(augment(model), forecast_total(model, horizon = 48, nsim = 200))
   }
-  on_table <- function(spec) augment(fit(spec, table))
   repeat {
     tryCatch(interrupt = identity, {
       now()
-      suppressWarnings(eval(code))
+      suppressWarnings(work(eval(code)))
     })
     now()
   }
 }
 
-slowest_answer <- function(code, n_series, n_steps, longest = 8) {
-  process <- callr::r_bg(worker, list(code, n_series, n_steps))
+slowest_answer <- function(code, n_series, n_steps, indexed = TRUE, longest = 8) {
+  process <- callr::r_bg(worker, list(code, n_series, n_steps, indexed))
   on.exit(process$kill())
   printed <- numeric()
   # The next time that the worker prints, or NA if there is none within `seconds`.
@@ -68,12 +70,12 @@ learners <- alist(
   mlp = model_mlp(y ~ .), auto = model_auto(y ~ .)
 )
 
-report_slowest <- function(task, specs, verb, ...) {
-  seconds <- vapply(specs, function(spec) slowest_answer(call(verb, spec), ...), 0)
+report_slowest <- function(task, specs, ...) {
+  seconds <- vapply(specs, slowest_answer, 0, ...)
   answers <- paste(names(seconds), sprintf("%.2f", seconds), collapse = ", ")
   report(task, max(seconds), answers = answers, checks = c("within 1 s" = max(seconds) < 1))
 }
 
-report_slowest("Interrupts, 500 series of 2,000 hours", forecasters, "through_verbs", 500, 2000)
-report_slowest("Interrupts, one series of 100,000 hours", forecasters, "through_verbs", 1, 1e5)
-report_slowest("Interrupts, 500,000 rows of 20 columns", learners, "on_table", 1, 5e5)
+report_slowest("Interrupts, 500 series of 2,000 hours", forecasters, 500, 2000)
+report_slowest("Interrupts, one series of 100,000 hours", forecasters, 1, 1e5)
+report_slowest("Interrupts, 500,000 rows of 20 columns", learners, 1, 5e5, indexed = FALSE)

@@ -71,7 +71,8 @@ test_that("balancing is a weighted fit, put back on the base rate", {
   flexible <- fit(balance_classes(model_knn(y ~ a, 3), "oversample"), rows)
   later <- class_table(4000, seed = 2, rarity = 4)
   expect_lt(abs(mean(predict(flexible, later, type = "numeric")$.pred) - rate), 0.01)
-  named <- fit(balance_classes(model_baseline(y ~ 1), class_weights = c(yes = 3), correct = FALSE), rows)
+  named <- balance_classes(model_baseline(y ~ 1), class_weights = c(yes = 3), correct = FALSE) |>
+    fit(rows)
   expect_equal(fitted(named)[[1]], 3 * rate / (1 + 2 * rate))
   expect_named(augment(named), c("y", ".pred_class", ".pred_yes", ".pred_no"))
 })
