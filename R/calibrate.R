@@ -20,7 +20,7 @@
 #' @param x A specification or a fitted model, for [classes].
 #' @param calibration For a fitted model, a data frame of rows that it has not seen, or the results
 #'   of [cross_validate()] for its specification.
-#' @param method A string, one of those above.
+#' @param method A string, one of those under Details.
 #' @param ... Not used.
 #' @param folds For a specification, a whole number. [fit()][fit.foretide_spec] then learns from a
 #'   cross-validation with this many folds, as well as fitting the model to all the rows.

@@ -59,9 +59,9 @@
 #'   takes longer than the other candidates together.
 #' @param folds Tables: a whole number of folds.
 #' @param time_limit Tables: a number of seconds to aim for, or `NULL`. Members are tried in the
-#'   order above. One that would run past the limit is dropped, and the networks shorten their
-#'   training to fit what is left. A fit to one fold is never cut off, so the limit can be passed.
-#'   Results then depend on the machine's speed.
+#'   order of the table below. One that would run past the limit is dropped, and the networks
+#'   shorten their training to fit what is left. A fit to one fold is never cut off, so the limit
+#'   can be passed. Results then depend on the machine's speed.
 #' @return A specification, for [fit()][fit.foretide_spec].
 #' @family models
 #' @examplesIf requireNamespace("timeDate", quietly = TRUE)

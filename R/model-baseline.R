@@ -22,8 +22,8 @@
 #' * `"uniform"` gives every class the same probability, and draws one when asked for a class.
 #'
 #' @param formula A formula with no regressors, such as `rides ~ 1`. See [formulas] for transforms.
-#' @param method A string, one of those above. The default is `"seasonal"` with an index. Without
-#'   one it is `"mean"` or `"prior"`, and the model takes `weights`.
+#' @param method A string, one of those under Details. The default is `"seasonal"` with an index.
+#'   Without one it is `"mean"` or `"prior"`, and the model takes `weights`.
 #' @param period A whole number of steps in the season, or `NULL` to take it from the index.
 #' @param class A string, flag or number: the class that `"constant"` predicts.
 #' @return A specification, for [fit()][fit.foretide_spec].

@@ -2,10 +2,10 @@
 #'
 #' An average of different models is usually more accurate than the one you would have picked.
 #'
-#' The members are first fitted without the last stretch of each series (365 steps or 14 seasons,
-#' and at most a third of it), and forecast it from every origin. Their errors there give the
-#' weights, and those of the combination give conformal intervals, as in [conformalize()]. The
-#' members are then fitted again to all the rows.
+#' The members are first fitted without the last stretch of each series (as long as in
+#' [conformalize()]), and forecast it from every origin. Their errors there give the weights, and
+#' those of the combination give conformal intervals. The members are then fitted again to all the
+#' rows.
 #'
 #' @section Weights:
 #' Each series has its own weights for near and far horizons. They fall steeply with a member's mean

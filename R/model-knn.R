@@ -28,7 +28,7 @@
 #'
 #' @param formula A formula. See [formulas].
 #' @param neighbours A whole number of rows to consult.
-#' @param distance A string, one of those above.
+#' @param distance A string, one of those under Details.
 #' @param power A number of at least 1, for `"minkowski"`.
 #' @param term_weights For `"minkowski"`, a numeric vector named for columns of the design matrix.
 #'   Those that it leaves out have a weight of 1.

@@ -37,7 +37,7 @@
 #' there.
 #'
 #' @param formula A formula. See [formulas].
-#' @param interval A string, one of those above.
+#' @param interval A string, one of those under Details.
 #' @param times A whole number of bootstrap resamples.
 #' @param prior_scale A positive number, or `NULL` for the one with the greatest marginal
 #'   likelihood.

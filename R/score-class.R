@@ -1,5 +1,6 @@
 #' Scores for predicted classes
 #'
+#' @description
 #' With TP, FP, FN and TN the weights of the true and false positives and negatives:
 #'
 #' | Score | Formula | In yardstick |

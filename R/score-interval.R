@@ -1,5 +1,6 @@
 #' Scores for prediction intervals
 #'
+#' @description
 #' With \eqn{y} the truth, \eqn{l} and \eqn{u} the bounds and \eqn{\alpha} = 1 - `level`, each is a
 #' mean over the rows:
 #'

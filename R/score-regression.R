@@ -1,5 +1,6 @@
 #' Scores for point forecasts
 #'
+#' @description
 #' With \eqn{y} the truth, \eqn{\hat y} the estimate and \eqn{e = \hat y - y}, and means weighted by
 #' any case weights:
 #'

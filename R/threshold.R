@@ -28,7 +28,7 @@
 #' @inheritParams score_fbeta
 #' @param x A specification or a fitted model, for two [classes]; or a data frame of held-out
 #'   predictions, from any model.
-#' @param rule A string, one of those above.
+#' @param rule A string, one of those under Details.
 #' @param costs For `"cost"`, a numeric vector such as `c(fp = 1, fn = 20)`: the cost of a false
 #'   positive and of a false negative.
 #' @param at_least For `"precision"` and `"recall"`, a number above 0 and at most 1.

@@ -12,7 +12,7 @@ calibrate(x, calibration = NULL, method = "platt", ..., folds = 5)
 \item{calibration}{For a fitted model, a data frame of rows that it has not seen, or the results
 of \code{\link[=cross_validate]{cross_validate()}} for its specification.}
 
-\item{method}{A string, one of those above.}
+\item{method}{A string, one of those under Details.}
 
 \item{...}{Not used.}
 

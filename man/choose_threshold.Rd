@@ -49,7 +49,7 @@ predictions, from any model.}
 
 \item{...}{Not used.}
 
-\item{rule}{A string, one of those above.}
+\item{rule}{A string, one of those under Details.}
 
 \item{beta}{A positive number: how many times as much recall matters as precision.}
 

@@ -36,9 +36,9 @@ takes longer than the other candidates together.}
 \item{folds}{Tables: a whole number of folds.}
 
 \item{time_limit}{Tables: a number of seconds to aim for, or \code{NULL}. Members are tried in the
-order above. One that would run past the limit is dropped, and the networks shorten their
-training to fit what is left. A fit to one fold is never cut off, so the limit can be passed.
-Results then depend on the machine's speed.}
+order of the table below. One that would run past the limit is dropped, and the networks
+shorten their training to fit what is left. A fit to one fold is never cut off, so the limit
+can be passed. Results then depend on the machine's speed.}
 }
 \value{
 A specification, for \link[=fit.foretide_spec]{fit()}.

@@ -9,8 +9,8 @@ model_baseline(formula, method = NULL, period = NULL, class = NULL)
 \arguments{
 \item{formula}{A formula with no regressors, such as \code{rides ~ 1}. See \link{formulas} for transforms.}
 
-\item{method}{A string, one of those above. The default is \code{"seasonal"} with an index. Without
-one it is \code{"mean"} or \code{"prior"}, and the model takes \code{weights}.}
+\item{method}{A string, one of those under Details. The default is \code{"seasonal"} with an index.
+Without one it is \code{"mean"} or \code{"prior"}, and the model takes \code{weights}.}
 
 \item{period}{A whole number of steps in the season, or \code{NULL} to take it from the index.}
 

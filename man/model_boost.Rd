@@ -81,8 +81,8 @@ Each horizon is forecast directly from what was known at its origin, so errors a
 Each series is measured in units of its usual change. The trees only correct a seasonal average
 that is carried forward along any steady trend, so a rising series keeps rising.
 
-The last fifth of each series is held out, up to 365 steps or 14 seasons. The errors there, and
-on rows taken in by \code{\link[=advance]{advance()}}, give conformal intervals and the paths of
+The last fifth of each series is held out, and no more than \code{\link[=conformalize]{conformalize()}} would take. The
+errors there, and on rows taken in by \code{\link[=advance]{advance()}}, give conformal intervals and the paths of
 \link[=simulate.foretide_fit]{simulate()}.
 }
 

@@ -23,10 +23,10 @@ A specification, for \link[=fit.foretide_spec]{fit()}.
 An average of different models is usually more accurate than the one you would have picked.
 }
 \details{
-The members are first fitted without the last stretch of each series (365 steps or 14 seasons,
-and at most a third of it), and forecast it from every origin. Their errors there give the
-weights, and those of the combination give conformal intervals, as in \code{\link[=conformalize]{conformalize()}}. The
-members are then fitted again to all the rows.
+The members are first fitted without the last stretch of each series (as long as in
+\code{\link[=conformalize]{conformalize()}}), and forecast it from every origin. Their errors there give the weights, and
+those of the combination give conformal intervals. The members are then fitted again to all the
+rows.
 }
 \section{Weights}{
 

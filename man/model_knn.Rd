@@ -18,7 +18,7 @@ model_knn(
 
 \item{neighbours}{A whole number of rows to consult.}
 
-\item{distance}{A string, one of those above.}
+\item{distance}{A string, one of those under Details.}
 
 \item{power}{A number of at least 1, for \code{"minkowski"}.}
 

@@ -15,7 +15,7 @@ model_linear(
 \arguments{
 \item{formula}{A formula. See \link{formulas}.}
 
-\item{interval}{A string, one of those above.}
+\item{interval}{A string, one of those under Details.}
 
 \item{times}{A whole number of bootstrap resamples.}
 

@@ -119,7 +119,7 @@ network.
 
 On a table, predictions stay within the range of the training outcomes. A network may take
 2,000 MB for each thread. \code{weights} and classes are for tables only. Copies of a row can fall in
-different folds, which flatters the held-out loss: balance classes by weights, not oversampling.
+different folds, which flatters the held-out loss: give one row with a weight instead.
 
 Results depend on \code{\link[=set.seed]{set.seed()}} and not on the number of threads, unless \code{time_limit} cuts
 training short. Arithmetic is in single precision and uses the processor's widest vectors, so

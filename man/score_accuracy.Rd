@@ -163,10 +163,7 @@ is a factor's first level, \code{TRUE} or 1.}
 A tibble with a row for each group: its columns, \code{.metric}, \code{.estimator} and \code{.estimate}.
 }
 \description{
-With TP, FP, FN and TN the weights of the true and false positives and negatives:
-}
-\details{
-\tabular{lll}{
+With TP, FP, FN and TN the weights of the true and false positives and negatives:\tabular{lll}{
    Score \tab Formula \tab In yardstick \cr
    \code{score_accuracy()} \tab The share of rows that are right \tab \code{accuracy()} \cr
    \code{score_precision()} \tab TP / (TP + FP) \tab \code{precision()} \cr

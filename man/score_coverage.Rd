@@ -71,10 +71,7 @@ A tibble with a row for each group: its columns, \code{.metric}, \code{.estimato
 }
 \description{
 With \eqn{y} the truth, \eqn{l} and \eqn{u} the bounds and \eqn{\alpha} = 1 - \code{level}, each is a
-mean over the rows:
-}
-\details{
-\tabular{lll}{
+mean over the rows:\tabular{lll}{
    Score \tab Of \tab Best \cr
    \code{score_coverage()} \tab Whether \eqn{l \le y \le u} \tab Near \code{level} \cr
    \code{score_width()} \tab \eqn{u - l} \tab Low, if the coverage holds \cr

@@ -110,10 +110,7 @@ A tibble with a row for each group: its columns, \code{.metric}, \code{.estimato
 }
 \description{
 With \eqn{y} the truth, \eqn{\hat y} the estimate and \eqn{e = \hat y - y}, and means weighted by
-any case weights:
-}
-\details{
-\tabular{lll}{
+any case weights:\tabular{lll}{
    Score \tab Formula \tab In yardstick \cr
    \code{score_mse()} \tab \eqn{mean(e^2)} \tab  \cr
    \code{score_rmse()} \tab \eqn{\sqrt{mean(e^2)}} \tab \code{rmse()} \cr
