@@ -133,6 +133,14 @@ neighbour_means <- function(engine, values, queries, skips, runtime) {
     .Call(`_foretide_neighbour_means`, engine, values, queries, skips, runtime)
 }
 
+panel_gaps <- function(series, place, sorted) {
+    .Call(`_foretide_panel_gaps`, series, place, sorted)
+}
+
+panel_earlier_rows <- function(series, place, sorted, back) {
+    .Call(`_foretide_panel_earlier_rows`, series, place, sorted, back)
+}
+
 paths_shocks <- function(loadings, series, moment, n_paths, seed, runtime) {
     .Call(`_foretide_paths_shocks`, loadings, series, moment, n_paths, seed, runtime)
 }
@@ -151,6 +159,10 @@ limit_vector_bytes <- function(bytes) {
 
 mean_by_group <- function(values, group, n_groups, weights = as.numeric( c())) {
     .Call(`_foretide_mean_by_group`, values, group, n_groups, weights)
+}
+
+max_by_group <- function(values, group, n_groups) {
+    .Call(`_foretide_max_by_group`, values, group, n_groups)
 }
 
 sweep_by_group <- function(scores, classes, event, group, n_groups, weights, areas_only) {

@@ -60,8 +60,7 @@ outcome_values <- function(model) {
 # The step of each series' last observed outcome. One without any starts from the panel's last.
 origin_steps <- function(model, n = n_series(model)) {
   history <- model$history
-  seen <- !is.na(outcome_values(model))
-  last <- group_max(history$step[seen], history$series[seen], n)
+  last <- group_max(history$step, history$series * !is.na(outcome_values(model)), n)
   last %|% max(last, na.rm = TRUE)
 }
 

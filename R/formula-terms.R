@@ -67,8 +67,10 @@ lag_by_time <- function(history, x, k) {
   if (!is_integerish(k, finite = TRUE) || length(k) == 0L || any(k < 0)) {
     fail_argument(k, "k", "whole numbers of steps back")
   }
-  places <- row_places(history)
-  lags <- lapply(k, function(back) vec_slice(x, vec_match(row_places(history, back), places)))
+  sorted <- in_time_order(history)
+  lags <- lapply(k, function(back) {
+    vec_slice(x, panel_earlier_rows(history$series, history$step, sorted, back))
+  })
   if (length(k) == 1L) {
     return(lags[[1L]])
   }

@@ -139,15 +139,18 @@ on_closed_day <- function(model, series, time) {
   if (!isTRUE(steps_in(history$calendar, "day") >= 1)) {
     return(logical(length(series)))
   }
-  seen <- !is.na(outcome_values(model))
-  past_series <- history$series[seen]
-  past_time <- times_of(history)[seen]
-  days <- local_days(past_time)
+  # Rows without an outcome go in no series.
+  past_series <- history$series * !is.na(outcome_values(model))
   n <- max(series, n_series(model))
+  slot <- function(series, time) series * 7L - as.integer(local_weekday(time))
+  open <- tabulate(slot(past_series, times_of(history)), 7L * n) > 0L
+  closed <- !open[slot(series, time)]
+  if (!any(closed)) {
+    return(closed)
+  }
+  days <- local_days(times_of(history))
   span <- group_max(days, past_series, n) - group_min(days, past_series, n)
-  slot <- function(series, time) (series - 1L) * 7L + local_weekday(time) + 1L
-  open <- tabulate(slot(past_series, past_time), 7L * n) > 0L
-  !open[slot(series, time)] & (span %|% 0)[series] >= 14
+  closed & (span %|% 0)[series] >= 14
 }
 
 # A model fitted series by series knows only the levels that each series had. A flag that was never

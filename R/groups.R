@@ -1,9 +1,9 @@
-# Summaries of a vector by groups that are numbered from 1. mean_by_group() is in src/score.cpp.
+# Summaries of a vector by groups that are numbered from 1. The rest are in src/score.cpp.
+# Those that go through it leave out rows with a lower number.
 
 # The largest `x` in each of the groups 1 to `n`; NA for an empty one.
 group_max <- function(x, group, n = max(group)) {
-  rising <- order(x, method = "radix")
-  replace(rep(NA_real_, n), group[rising], x[rising])
+  max_by_group(x, group, n)
 }
 
 group_min <- function(x, group, n = max(group)) {

@@ -20,8 +20,8 @@ new_history <- function(data, index, key) {
   history$data[[index]] <- time
   check_key_spellings(history)
   rows <- order(history$series, time, method = "radix")
-  check_distinct_times(history, as.double(time), rows)
-  history$calendar <- infer_calendar(time[rows], history$series[rows], index, rows)
+  check_distinct_times(history, time, rows)
+  history$calendar <- infer_calendar(time, history$series, index, rows)
   history$calendar$class <- index_prototype(data[[index]])
   history$step <- step_at(history$calendar, history$series, time)
   check_gaps(history, rows)
@@ -117,8 +117,8 @@ append_history <- function(history, later) {
   later
 }
 
-row_places <- function(history, steps_back = 0) {
-  new_data_frame(list(series = history$series, step = history$step - steps_back))
+row_places <- function(history) {
+  new_data_frame(list(series = history$series, step = history$step))
 }
 
 bind_tables <- function(earlier, later) {
@@ -130,7 +130,7 @@ bind_tables <- function(earlier, later) {
 
 # `sorted` puts the rows in order of series and `place`.
 check_distinct_times <- function(history, place, sorted) {
-  repeats <- which(diff(place[sorted]) == 0 & diff(history$series[sorted]) == 0L)
+  repeats <- which(panel_gaps(history$series, place, sorted) == 0) - 1L
   if (length(repeats) == 0L) {
     return(invisible())
   }
@@ -150,11 +150,12 @@ check_distinct_times <- function(history, place, sorted) {
 
 # Engines walk every step of a series, so a mistyped year must not stretch one without bound.
 check_gaps <- function(history, sorted) {
-  series <- history$series[sorted]
-  empty <- (diff(history$step[sorted]) - 1) * (diff(series) == 0L)
-  if (sum(empty) <= 10000) {
+  empty <- panel_gaps(history$series, history$step, sorted) - 1
+  if (sum(empty, na.rm = TRUE) <= 10000) {
     return(invisible())
   }
+  series <- history$series[sorted]
+  empty <- empty[-1L] %|% 0
   over <- rowsum(empty, series[-1L])[, 1L] > pmax(10000, 20 * tabulate(series)[unique(series[-1L])])
   if (any(over)) {
     widest <- which.max(empty * (series[-1L] %in% unique(series[-1L])[over]))

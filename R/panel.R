@@ -53,7 +53,7 @@ sort_panel <- function(panel, history) {
 
 # Puts values that follow a panel's rows back in the order of the user's rows.
 unsort <- function(values, panel) {
-  vec_slice(values, order(panel$row, method = "radix"))
+  if (is.unsorted(panel$row)) vec_slice(values, order(panel$row, method = "radix")) else values
 }
 
 # Evaluates the formula on `history`, and keeps `rows` (NULL for all).

@@ -1,19 +1,19 @@
 #' Infer the calendar of a panel
 #'
-#' @param time A Date, POSIXct or double vector, rising within each series.
-#' @param series A sorted integer vector.
+#' @param time A Date, POSIXct or double vector.
+#' @param series An integer vector.
 #' @param name A string: the index column's name.
-#' @param rows An integer vector: each stamp's row in the user's data.
+#' @param sorted An integer vector: the rows in order of series and time.
 #' @noRd
-infer_calendar <- function(time, series, name, rows) {
+infer_calendar <- function(time, series, name, sorted) {
   # The stamps that follow another of their series.
-  later <- which(diff(series) == 0L) + 1L
-  gaps_in <- function(place) place[later] - place[later - 1L]
+  later <- which(!is.na(panel_gaps(series, time, sorted)))
+  gaps_in <- function(place) panel_gaps(series, place, sorted)[later]
   unit <- infer_unit(time, gaps_in)
   place <- position(time, unit)
   gaps <- gaps_in(place)
   calendar <- list(unit = unit, size = common_divisor(unique(gaps)), origin = min(place))
-  check_regular(calendar, gaps, name, rows[later])
+  check_regular(calendar, gaps, name, sorted[later])
   if (inherits(time, "POSIXct")) {
     calendar$zone <- attr(time, "tzone")
     if (unit %in% c("day", "month")) {
@@ -111,14 +111,12 @@ default_period <- function(calendar) {
 
 # Records where the grid of each series that the calendar has not yet met lies.
 add_series_to_calendar <- function(calendar, time, series) {
-  new <- series > length(calendar$shift)
-  if (!any(new)) {
+  # Those that it has met get a number below 1, which belongs to no group.
+  series <- series - length(calendar$shift)
+  if (max(series, 0L) == 0L) {
     return(calendar)
   }
-  time <- time[new]
-  series <- series[new] - length(calendar$shift)
-  first <- vec_match(seq_len(max(series)), series)
-  steps <- (position(time[first], calendar$unit) - calendar$origin) / calendar$size
+  steps <- (group_min(position(time, calendar$unit), series) - calendar$origin) / calendar$size
   calendar$shift <- c(calendar$shift, round(steps - floor(steps + 1e-6), 12L) * calendar$size)
   if (calendar$unit == "month") {
     days <- local_days(time)

@@ -451,6 +451,31 @@ BEGIN_RCPP
     return rcpp_result_gen;
 END_RCPP
 }
+// panel_gaps
+Rcpp::NumericVector panel_gaps(const Rcpp::IntegerVector& series, const Rcpp::NumericVector& place, const Rcpp::IntegerVector& sorted);
+RcppExport SEXP _foretide_panel_gaps(SEXP seriesSEXP, SEXP placeSEXP, SEXP sortedSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< const Rcpp::IntegerVector& >::type series(seriesSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::NumericVector& >::type place(placeSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::IntegerVector& >::type sorted(sortedSEXP);
+    rcpp_result_gen = Rcpp::wrap(panel_gaps(series, place, sorted));
+    return rcpp_result_gen;
+END_RCPP
+}
+// panel_earlier_rows
+Rcpp::IntegerVector panel_earlier_rows(const Rcpp::IntegerVector& series, const Rcpp::NumericVector& place, const Rcpp::IntegerVector& sorted, double back);
+RcppExport SEXP _foretide_panel_earlier_rows(SEXP seriesSEXP, SEXP placeSEXP, SEXP sortedSEXP, SEXP backSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< const Rcpp::IntegerVector& >::type series(seriesSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::NumericVector& >::type place(placeSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::IntegerVector& >::type sorted(sortedSEXP);
+    Rcpp::traits::input_parameter< double >::type back(backSEXP);
+    rcpp_result_gen = Rcpp::wrap(panel_earlier_rows(series, place, sorted, back));
+    return rcpp_result_gen;
+END_RCPP
+}
 // paths_shocks
 Rcpp::NumericMatrix paths_shocks(const Rcpp::NumericMatrix& loadings, const Rcpp::IntegerVector& series, const Rcpp::IntegerVector& moment, int n_paths, int seed, const Rcpp::List& runtime);
 RcppExport SEXP _foretide_paths_shocks(SEXP loadingsSEXP, SEXP seriesSEXP, SEXP momentSEXP, SEXP n_pathsSEXP, SEXP seedSEXP, SEXP runtimeSEXP) {
@@ -518,6 +543,18 @@ BEGIN_RCPP
     return rcpp_result_gen;
 END_RCPP
 }
+// max_by_group
+std::vector<double> max_by_group(const Rcpp::NumericVector& values, const Rcpp::IntegerVector& group, int n_groups);
+RcppExport SEXP _foretide_max_by_group(SEXP valuesSEXP, SEXP groupSEXP, SEXP n_groupsSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< const Rcpp::NumericVector& >::type values(valuesSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::IntegerVector& >::type group(groupSEXP);
+    Rcpp::traits::input_parameter< int >::type n_groups(n_groupsSEXP);
+    rcpp_result_gen = Rcpp::wrap(max_by_group(values, group, n_groups));
+    return rcpp_result_gen;
+END_RCPP
+}
 // sweep_by_group
 Rcpp::List sweep_by_group(const Rcpp::NumericVector& scores, const Rcpp::IntegerVector& classes, int event, const Rcpp::IntegerVector& group, int n_groups, const Rcpp::NumericVector& weights, bool areas_only);
 RcppExport SEXP _foretide_sweep_by_group(SEXP scoresSEXP, SEXP classesSEXP, SEXP eventSEXP, SEXP groupSEXP, SEXP n_groupsSEXP, SEXP weightsSEXP, SEXP areas_onlySEXP) {
@@ -580,11 +617,14 @@ static const R_CallMethodDef CallEntries[] = {
     {"_foretide_mlp_predict", (DL_FUNC) &_foretide_mlp_predict, 4},
     {"_foretide_mlp_gradient", (DL_FUNC) &_foretide_mlp_gradient, 5},
     {"_foretide_neighbour_means", (DL_FUNC) &_foretide_neighbour_means, 5},
+    {"_foretide_panel_gaps", (DL_FUNC) &_foretide_panel_gaps, 3},
+    {"_foretide_panel_earlier_rows", (DL_FUNC) &_foretide_panel_earlier_rows, 4},
     {"_foretide_paths_shocks", (DL_FUNC) &_foretide_paths_shocks, 6},
     {"_foretide_paths_replay", (DL_FUNC) &_foretide_paths_replay, 9},
     {"_foretide_elo_ratings", (DL_FUNC) &_foretide_elo_ratings, 2},
     {"_foretide_limit_vector_bytes", (DL_FUNC) &_foretide_limit_vector_bytes, 1},
     {"_foretide_mean_by_group", (DL_FUNC) &_foretide_mean_by_group, 4},
+    {"_foretide_max_by_group", (DL_FUNC) &_foretide_max_by_group, 3},
     {"_foretide_sweep_by_group", (DL_FUNC) &_foretide_sweep_by_group, 7},
     {"_foretide_rising_blocks", (DL_FUNC) &_foretide_rising_blocks, 2},
     {NULL, NULL, 0}

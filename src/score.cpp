@@ -28,6 +28,12 @@ std::vector<double> mean_by_group(
   return score::means(as_groups(values.size(), group, n_groups, weights), values.begin());
 }
 
+// [[Rcpp::export(rng = false)]]
+std::vector<double> max_by_group(const Rcpp::NumericVector& values,
+                                 const Rcpp::IntegerVector& group, int n_groups) {
+  return score::maxima(as_groups(values.size(), group, n_groups, {}), values.begin(), NA_REAL);
+}
+
 // Gives the counts at every threshold or, with `areas_only`, just the areas under their curves.
 // [[Rcpp::export(rng = false)]]
 Rcpp::List sweep_by_group(const Rcpp::NumericVector& scores, const Rcpp::IntegerVector& classes,

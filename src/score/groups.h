@@ -15,4 +15,7 @@ struct Groups {
 // The weighted mean of each group, or NaN for one with no weight.
 std::vector<double> means(const Groups& groups, const double* values);
 
+// NaN for a group that holds one.
+std::vector<double> maxima(const Groups& groups, const double* values, double if_empty);
+
 }  // namespace foretide::score
