@@ -5,7 +5,6 @@
 #include <stdexcept>
 #include <vector>
 
-#include "numeric/linalg.h"
 #include "parallel/runner.h"
 
 namespace foretide {
@@ -22,33 +21,6 @@ inline Runner as_runner(const Rcpp::List& runtime) {
             Rcpp::checkUserInterrupt();
             report(static_cast<double>(done), static_cast<double>(total));
           }};
-}
-
-// Views share R's memory. Keep the R object alive, and write only to one that the binding made.
-inline arma::vec view(const Rcpp::NumericVector& x) {
-  return {const_cast<double*>(x.begin()), static_cast<arma::uword>(x.size()), false, true};
-}
-
-inline arma::mat view(const Rcpp::NumericMatrix& x) {
-  return {const_cast<double*>(x.begin()), static_cast<arma::uword>(x.nrow()),
-          static_cast<arma::uword>(x.ncol()), false, true};
-}
-
-inline arma::cube view_cube(const Rcpp::NumericVector& x) {
-  const Rcpp::IntegerVector dim = x.attr("dim");
-  require(dim.size() == 3 && x.size() > 0, "shape of the errors");
-  return {const_cast<double*>(x.begin()),
-          static_cast<arma::uword>(dim[0]),
-          static_cast<arma::uword>(dim[1]),
-          static_cast<arma::uword>(dim[2]),
-          false,
-          true};
-}
-
-inline Rcpp::NumericVector to_r(const arma::vec& x) { return {x.begin(), x.end()}; }
-
-inline Rcpp::NumericMatrix to_r(const arma::mat& x) {
-  return {static_cast<int>(x.n_rows), static_cast<int>(x.n_cols), x.begin()};
 }
 
 // Numbers that R counts from 1 to `last`, as indices.

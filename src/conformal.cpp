@@ -1,7 +1,7 @@
-#include "bindings.h"
 #include "conformal/quantile.h"
 #include "conformal/series.h"
 #include "conformal/table.h"
+#include "linalg_bindings.h"
 
 using namespace foretide;
 

@@ -1,4 +1,4 @@
-#include "bindings.h"
+#include "linalg_bindings.h"
 #include "linear/bootstrap.h"
 #include "linear/logistic.h"
 

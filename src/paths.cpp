@@ -4,7 +4,7 @@
 #include <climits>
 #include <cmath>
 
-#include "bindings.h"
+#include "linalg_bindings.h"
 
 using namespace foretide;
 
