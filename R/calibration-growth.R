@@ -7,9 +7,9 @@ spread <- function(calibration, sd, series, horizon) {
     known <- which(sd > 0 & sd < Inf)
     unit[known] <- sd[known]
   }
-  # Errors that lagged behind the model's own spread are not trusted to go on doing so.
   steps <- seq_len(max(horizon, 1))
   near <- pmin(steps, calibration$settings$horizon)
+  # Errors that lagged behind the model's own spread are not trusted to go on doing so.
   far_power <- max(calibration$growth, 0) + calibration$far_growth
   unit * (near^calibration$growth * (steps / near)^far_power)[horizon]
 }

@@ -49,13 +49,12 @@ prepare_global <- function(model, past) {
 #' @noRd
 series_scales <- function(rows, n, period) {
   seen <- !is.na(rows$y)
-  places <- data_frame(series = rows$series[seen], step = rows$step[seen])
-  series <- places$series
+  series <- rows$series[seen]
   y <- rows$y[seen]
   centre <- mean_by_group(y, series, n) %|% 0
   spread <- root_mean_squares(y - centre[series], series, n) %|% 0
   spread[spread == 0] <- 1
-  earlier <- vec_match(data_frame(series = series, step = places$step - period), places)
+  earlier <- panel_earlier_rows(series, rows$step[seen], seq_along(y), period)
   paired <- !is.na(earlier)
   changes <- ((y - y[earlier]) / spread[series])[paired]
   # A series that repeats itself exactly would otherwise magnify its rounding errors.

@@ -113,7 +113,8 @@ check_not_serial_dates <- function(time, name) {
     "as.Date(data$%s, origin = \"1970-01-01\")", "as.Date(data$%s, origin = \"1899-12-30\")",
     "as.POSIXct(data$%s, origin = \"1970-01-01\")"
   )[min(time) >= c(7305, 32874, 6.3e8) & max(time) <= c(29220, 54789, 2.6e9)]
-  for (cure in sprintf(cures, as_code(name))) {
+  if (length(cures) > 0L) {
+    cure <- sprintf(cures, as_code(name))
     fail("text_dates", c(
       "{.field {name}} looks like dates that have become numbers, such as {time[[1]]}.",
       i = "Convert it with {.code {cure}}. If it only counts steps, give it another name."
