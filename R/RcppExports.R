@@ -33,10 +33,6 @@ calendar_parts <- function(fits, design, runtime) {
     .Call(`_foretide_calendar_parts`, fits, design, runtime)
 }
 
-checksum <- function(parts) {
-    .Call(`_foretide_checksum`, parts)
-}
-
 conformal_scale <- function(errors, period, daily, series, horizon) {
     .Call(`_foretide_conformal_scale`, errors, period, daily, series, horizon)
 }
@@ -147,6 +143,10 @@ paths_shocks <- function(loadings, series, moment, n_paths, seed, runtime) {
 
 paths_replay <- function(scores, series, horizon, weights, bandwidth, symmetric, n_paths, seed, runtime) {
     .Call(`_foretide_paths_replay`, scores, series, horizon, weights, bandwidth, symmetric, n_paths, seed, runtime)
+}
+
+paths_match <- function(draws, means, floored, runtime) {
+    .Call(`_foretide_paths_match`, draws, means, floored, runtime)
 }
 
 elo_ratings <- function(wins, n_models) {

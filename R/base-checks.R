@@ -1,3 +1,5 @@
+max_horizon <- 100000
+
 fail_argument <- function(x, arg, expected, hint = NULL) {
   shown <- if (is_bare_atomic(x) && length(x) <= 5L) deparse1(x) else paste0("<", class(x)[1], ">")
   fail("argument", c("{.arg {arg}} must be {expected}, not {shown}.", i = hint))

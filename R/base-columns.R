@@ -78,3 +78,36 @@ check_finite <- function(x, name) {
     ))
   }
 }
+
+print_table <- function(table, most = 10L) {
+  print(as.data.frame(utils::head(table, most)), digits = 4L, row.names = FALSE)
+  if (nrow(table) > most) {
+    cli::cat_line("... and ", big_number(nrow(table) - most), " more rows")
+  }
+}
+
+add_columns <- function(data, added) {
+  as_tidy(c(.subset(data, !names(data) %in% names(added)), added))
+}
+
+read_weights <- function(table, name) {
+  weights <- if (length(name) > 0L) as_number(table[[name]], name) else numeric()
+  rows <- which(weights < 0)
+  if (length(rows) > 0L) {
+    fail("weights", "{.field {name}} is negative in {name_rows(rows)}.", rows = rows)
+  }
+  weights
+}
+
+# A list of vectors, since a term such as poly(x, 2) is a matrix. They are sorted by name, so that
+# their order in the data changes nothing.
+flat_columns <- function(features) {
+  columns <- Map(function(x, name) {
+    if (!is.matrix(x)) {
+      return(set_names(list(x), name))
+    }
+    set_names(lapply(seq_len(ncol(x)), function(j) x[, j]), paste0(name, seq_len(ncol(x))))
+  }, features, names(features))
+  columns <- unlist(unname(columns), recursive = FALSE) %||% set_names(list(), character())
+  columns[plain_order(names(columns))]
+}

@@ -71,3 +71,10 @@ as_code <- function(name) {
 as_bullets <- function(lines, bullet) {
   set_names(gsub("([{}])", "\\1\\1", lines), bullet)
 }
+
+# For work that trusts a fit's contents. The bindings refuse what would harm the core, and whatever
+# else stops the work gets the same class.
+from_fit <- function(expr) {
+  hint <- "If it was edited or damaged after it was fitted, fit it again."
+  with_failure(expr, "format", c("Can't use this fitted model.", i = hint))
+}

@@ -5,6 +5,10 @@ distinct_keys <- function(key_columns) {
     vec_sort(vec_unique(key_columns)),
     "column_type", "Can't use {.field {names(key_columns)}} as a key."
   )
+  without_unused_levels(keys)
+}
+
+without_unused_levels <- function(keys) {
   lapply_columns(keys, function(x) if (is.factor(x)) droplevels(x) else x)
 }
 

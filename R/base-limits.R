@@ -38,9 +38,12 @@
 #' Models with an index forecast numbers, with normal or conformal errors. There are no count or
 #' class models for series.
 #'
+#' A series, or a table, whose outcome has never been negative gets no negative forecast, bound or
+#' path. To allow them, fit the outcome less a constant.
+#'
 #' @section Saved models:
-#' A fit opens in every later version of foretide. One from a newer format, or one whose contents
-#' have been edited, is refused.
+#' A fit opens in every later version of foretide. One from a newer format is refused. Editing a
+#' fit's contents can change its answers or give an error, but can't crash R.
 #'
 #' @section Reproducibility:
 #' Results depend on `set.seed()` and never on the number of threads. They can differ slightly

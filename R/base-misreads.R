@@ -92,26 +92,3 @@ number_cures <- function(values, column) {
     }
   )
 }
-
-# A name that is typed two ways would split its series in two. Series that have a time in common
-# are really different, and so are the levels of a factor.
-check_key_spellings <- function(history) {
-  plain <- lapply_columns(history$keys, function(x) {
-    if (is.character(x)) tolower(gsub("[\\s\\p{Zs}]+|\\.$", "", valid_text(x), perl = TRUE)) else x
-  })
-  if (ncol(plain) == 0L || !vec_duplicate_any(plain)) {
-    return(invisible())
-  }
-  meant <- vec_group_id(plain)
-  places <- data_frame(series = meant[history$series], time = times_of(history))
-  overlaps <- places$series[vec_duplicate_detect(places)]
-  split <- setdiff(meant[duplicated(meant)], overlaps)
-  if (length(split) > 0L) {
-    spellings <- name_series(history$keys, which(meant == split[[1L]]))
-    fail("key_spelling", c(
-      "{spellings} look like one series, typed in different ways.",
-      i = "Make them alike, as with {.code trimws(toupper(x))}.",
-      i = "If they really differ, make {.field {history$key}} a factor."
-    ))
-  }
-}

@@ -59,8 +59,8 @@ generate.foretide_fable <- function(x, new_data, ...) {
   model <- open_fit(x$model)
   time <- vec_group_id(new_data[[model$history$index]])
   path <- vec_group_id(new_data$.rep)
-  future <- prepare_future(model, vec_slice(as_table(new_data), vec_unique_loc(time)))
-  new_data$.sim <- sample_paths(model, future, attr(path, "n"))[cbind(time, path)]
+  asked <- prepare_targets(model, vec_slice(as_table(new_data), vec_unique_loc(time)))
+  new_data$.sim <- path_sampler(model, asked)$draw(attr(path, "n"))[cbind(time, path)]
   new_data
 }
 
@@ -98,14 +98,14 @@ report.foretide_fable <- function(object, ...) {
 #' @exportS3Method fabletools::as_fable foretide_forecast
 as_fable.foretide_forecast <- function(x, ...) {
   check_no_dots(...)
-  training <- forecast_training(x, "x")
+  training <- forecast_memory(x, "x")
   outcome <- training$outcome
   rows <- as_tidy(
     as_table(x)[setdiff(names(x), grep("^\\.(pred|horizon)", names(x), value = TRUE))]
   )
   time <- rows[[training$index]]
   if (is.character(time) || is.factor(time)) {
-    rows[[training$index]] <- conform_time(training$calendar, time, training$index)
+    rows[[training$index]] <- conform_time(training$timeline, time, training$index)
   }
   rows[[outcome]] <- `dimnames<-`(distributions(x, training$transform), outcome)
   rows$.mean <- x$.pred

@@ -30,7 +30,7 @@ parsnip_fit <- function(model, formula, data, weights = NULL, ...) {
   data <- as_table(data)
   data$.weights <- if (!is.null(weights)) as.double(unclass(weights))
   spec <- exec(model, formula, !!!Filter(Negate(is.null), list(...)))
-  seal_fit(fit(spec, data, weights = !!(if (!is.null(weights)) ".weights")))
+  fit(spec, data, weights = !!(if (!is.null(weights)) ".weights"))
 }
 
 # `arguments` maps parsnip's names, which are also those of dials' parameters, to ours.

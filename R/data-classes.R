@@ -1,40 +1,10 @@
-# Class outcomes. To `name` and `transform`, the blueprint's outcome adds
+# Class outcomes. A history's `classes` is a list of
 #   levels  the label of every class, as predictions show them
-#   seen    which of them have rows to learn from. Engines know only these, numbered from 1
 #   event   with two levels, the number of the one that is of interest
+# A blueprint's outcome has those, its `name` and `transform`, and
+#   seen    which levels have rows to learn from. Engines know only these, numbered from 1
 
 max_classes <- 100L
-
-# The outcome, with its classes if the model is to classify. `input$event` is the user's choice.
-learn_outcome <- function(spec, input) {
-  outcome <- parse_outcome(spec$formula)
-  if (!is.null(input$whole)) {
-    whole <- input$whole$outcome
-    return(c(outcome, whole[intersect(c("levels", "event"), names(whole))]))
-  }
-  y <- take_columns(input$data, outcome$name, "data")[[1L]]
-  if (!should_classify(spec, input, y)) {
-    return(outcome)
-  }
-  if (outcome$transform != "identity") {
-    fail("formula", "Can't take {.fn {outcome$transform}} of classes.")
-  }
-  levels <- class_levels(y, outcome$name)
-  c(outcome, list(levels = levels, event = event_number(input$event, levels, y)))
-}
-
-should_classify <- function(spec, input, y) {
-  left <- spec$formula[[2L]]
-  able <- spec_can(spec, "classes") && length(input$index) == 0L
-  asked <- is_call(left, "factor") || !is.null(input$event)
-  if (asked && !able) {
-    fail("unsupported", c(
-      "This {spec$title} model takes no classes here.",
-      i = "They need a model of tables, and no {.arg index}. See {.code ?classes}."
-    ))
-  }
-  asked || able && is_symbol(left) && holds_classes(y)
-}
 
 holds_classes <- function(y) {
   if (!is.numeric(y)) {
@@ -114,31 +84,18 @@ with_seen_classes <- function(outcome, data) {
   outcome
 }
 
-check_class_offset <- function(spec, blueprint) {
-  n <- length(blueprint$outcome$levels)
-  allowed <- n == 0L || n == 2L && spec_can(spec, "odds")
-  if (!allowed && length(attr(blueprint$terms, "offset")) > 0L) {
-    fail("formula", "With classes, an offset is only for a logistic regression on two of them.")
-  }
-}
-
 is_class_outcome <- function(outcome) {
   !is.null(outcome$levels)
 }
 
-# The number of classes that the engine sees: 0 for a numeric outcome.
-n_classes <- function(model) {
-  length(model$blueprint$outcome$seen)
+# The number of classes that an engine sees: 0 for a numeric outcome.
+n_classes <- function(engine) {
+  length(engine$blueprint$outcome$seen)
 }
 
-# Lets a model that classifies with another engine swap its specification for that one's.
-for_classes <- function(spec) {
-  UseMethod("for_classes")
-}
-
-#' @export
-for_classes.default <- function(spec) {
-  spec
+# A history's outcome: its `name`, and any classes.
+outcome_of <- function(history) {
+  c(list(name = history$outcome), history$classes)
 }
 
 # The total weight of each class among the rows of a panel.
@@ -153,4 +110,8 @@ as_classes <- function(codes, levels) {
 
 probability_names <- function(levels) {
   paste0(".pred_", levels)
+}
+
+numbered_factor <- function(codes, n) {
+  as_classes(codes, sprintf("level%04d", seq_len(n)))
 }

@@ -36,3 +36,8 @@ unpack_ts <- function(x, outcome) {
     index = "time", key = character(), period = max(1, round(frequency))
   )
 }
+
+# A data frame in the place of the list from unpack_data().
+table_input <- function(data, weights = character()) {
+  list(data = data, index = character(), key = character(), weights = weights)
+}

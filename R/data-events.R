@@ -3,8 +3,8 @@
 event_types <- c("window", "step", "ignore")
 
 # Returns NULL, or a data frame of `event`, `type`, `start` and `end`; `text`, those two if they
-# came as text; and `keys`, any other columns.
-as_events <- function(events) {
+# came as text; and `keys`, its columns among `key`, as text. No other column is kept.
+as_events <- function(events, key = character()) {
   if (is.null(events)) {
     return(NULL)
   }
@@ -27,7 +27,7 @@ as_events <- function(events) {
   }
   text <- data_frame(start = text_times(events[["start"]]), .size = nrow(events))
   text$end <- replace(text$start, ends, text_times(events[["end"]][ends]))
-  others <- .subset(events, setdiff(names(events), c("event", "name", "type", "start", "end")))
+  others <- lapply(.subset(events, intersect(names(events), key)), as.character)
   data_frame(
     event = stated_names(events, "event"), type = type, start = start, end = end,
     text = text, keys = new_data_frame(others, n = nrow(events))
@@ -38,55 +38,62 @@ text_times <- function(x) {
   if (is.character(x) || is.factor(x)) as.character(x) else NA_character_
 }
 
-event_names <- function(events) {
-  unique(as.character(events$event[events$type != "ignore"]))
-}
-
-# For the rows of `panel`: `effects`, a matrix of the share of each step that each named window or
-# step covers; and whether the row is `ignored`.
-event_columns <- function(events, history, panel) {
-  names <- event_names(events)
-  effects <- matrix(0, nrow(panel), length(names), dimnames = list(NULL, names))
-  ignored <- logical(nrow(panel))
-  spans <- if (!is.null(events)) event_spans(events, history$calendar, panel$time)
-  for (i in seq_len(NROW(events))) {
-    end <- if (events$type[[i]] == "step") Inf else spans$end[[i]]
-    inside <- pmax(0, pmin(spans$last, end) - pmax(spans$first, spans$start[[i]]) + 1)
-    applies <- event_series(events, i, history$keys)[panel$series]
-    share <- applies * inside / (spans$last - spans$first + 1)
-    if (events$type[[i]] == "ignore") {
-      ignored <- ignored | share > 0
-    } else {
-      name <- as.character(events$event[[i]])
-      effects[, name] <- pmin(effects[, name] + share, 1)
+# Puts the events of these `types`, from a list of tables from as_events(), on a history's timeline.
+# `start` and `end` become whole numbers, with both included: local days if the event goes `by_day`,
+# and otherwise ticks. Returns NULL if there are none.
+place_events <- function(tables, history, types) {
+  timeline <- history$timeline
+  placed <- lapply(tables, function(events) {
+    if (is_bare_double(events$start) != (timeline$unit == "number")) {
+      fail("index_type", "{.field events$start} must hold the same kind of time as the index.")
     }
-  }
-  list(effects = effects, ignored = ignored)
+    by_day <- inherits(events$start, "Date") || timeline$unit %in% c("day", "month")
+    ends <- Map(events[c("start", "end")], events$text, f = function(given, text) {
+      # Text is read on the index's clock.
+      rows <- which(!is.na(text) & !by_day)
+      if (length(rows) > 0L) given[rows] <- as_time(text[rows], "events", timeline$zone)
+      if (by_day) local_days(given) else ticks(timeline, given)
+    })
+    ends$end[events$type == "step"] <- Inf
+    data_frame(
+      event = as.character(events$event), type = events$type, !!!ends, by_day = by_day,
+      keys = events$keys
+    )
+  })
+  events <- if (length(placed) > 0L) vec_unique(vec_rbind(!!!placed))
+  if (any(events$type %in% types)) vec_slice(events, events$type %in% types)
 }
 
-# Events and steps on one line of whole units, with both ends included. Dates cover whole days.
-event_spans <- function(events, calendar, time) {
-  if (is_bare_double(events$start) != (calendar$unit == "number")) {
-    fail("index_type", "{.field events$start} must hold the same kind of time as the index.")
+ticks <- function(timeline, time) {
+  round(as.double(time) / timeline$size * 1e4)
+}
+
+event_names <- function(events) {
+  unique(as.character(events$event))
+}
+
+# A matrix with a column for each name of the placed `events`: the share of each row's step that it
+# covers. `panel` needs only `series` and `time`.
+event_shares <- function(events, panel) {
+  names <- event_names(events)
+  shares <- matrix(0, nrow(panel), length(names), dimnames = list(NULL, names))
+  delayedAssign("days", days_covered(timeline_of(panel), panel$time))
+  delayedAssign("instants", ticks(timeline_of(panel), panel$time))
+  for (i in seq_len(NROW(events))) {
+    rows <- which(event_series(events, i, attr(panel, "keys"))[panel$series])
+    first <- (if (events$by_day[[i]]) days$first else instants)[rows]
+    last <- (if (events$by_day[[i]]) days$last else instants)[rows]
+    inside <- pmax(0, pmin(last, events$end[[i]]) - pmax(first, events$start[[i]]) + 1)
+    column <- match(events$event[[i]], names)
+    shares[rows, column] <- pmin(shares[rows, column] + inside / (last - first + 1), 1)
   }
-  by_day <- inherits(events$start, "Date") || calendar$unit %in% c("day", "month")
-  if (by_day) {
-    return(c(days_covered(calendar, time), lapply(events[c("start", "end")], local_days)))
-  }
-  # Text is read on the index's clock.
-  stated <- Map(events[c("start", "end")], events$text, f = function(given, text) {
-    rows <- which(!is.na(text))
-    if (length(rows) > 0L) given[rows] <- as_time(text[rows], "events", calendar$zone)
-    given
-  })
-  times <- c(list(first = time, last = time), stated)
-  lapply(times, function(x) round(as.double(x) / calendar$size * 1e4))
+  shares
 }
 
 # Which series the event in row `i` applies to. A key that it leaves out, or NA, matches all.
 event_series <- function(events, i, keys) {
-  matches <- lapply(intersect(names(events$keys), names(keys)), function(name) {
-    wanted <- as.character(events$keys[[name]][[i]])
+  matches <- lapply(names(events$keys), function(name) {
+    wanted <- events$keys[[name]][[i]]
     is.na(wanted) | as.character(keys[[name]]) %in% wanted
   })
   Reduce(`&`, matches, rep(TRUE, nrow(keys)))

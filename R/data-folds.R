@@ -1,4 +1,6 @@
-# Folds of a table's rows, and fits to parts of it.
+# Folds of a table's rows.
+
+max_folds <- 1000L
 
 #' Deal rows into folds at random
 #'
@@ -9,8 +11,9 @@
 #' @return An integer vector: each row's fold.
 #' @noRd
 deal_folds <- function(strata, folds, group = NULL) {
-  if (!is.null(group)) {
-    return(deal_groups(strata, folds, vec_group_id(group)))
+  # One group can't be held out from itself.
+  if (!is.null(group) && vec_unique_count(group) > 1L) {
+    return(deal_groups(strata, min(folds, vec_unique_count(group)), vec_group_id(group)))
   }
   n <- length(strata)
   sorted <- plain_order(strata, sample.int(n))
@@ -33,22 +36,6 @@ deal_groups <- function(strata, folds, group) {
     held[, fold[[i]]] <- held[, fold[[i]]] + shares[, i]
   }
   fold[group]
-}
-
-# Fits to some rows of `input`. `whole` is prepare_model() of them all: the part takes its classes
-# and its regressors' levels from there, so it can predict any of the other rows.
-fit_part <- function(spec, input, rows, whole) {
-  input$data <- vec_slice(input$data, rows)
-  input$whole <- whole$blueprint
-  suppressWarnings(fit_input(spec, input), classes = "foretide_warning_aliased")
-}
-
-with_levels_of <- function(blueprint, whole) {
-  for (label in intersect(names(blueprint$variables), names(whole$variables))) {
-    learnt <- whole$variables[[label]]
-    blueprint$variables[[label]] <- replace(learnt, "code", blueprint$variables[[label]]["code"])
-  }
-  blueprint
 }
 
 # An order that depends on the rows' values alone. A draw made in it does not change with the order

@@ -1,31 +1,113 @@
 # A history is the rows that a model has seen, placed in time. It is a list of:
-#   data         the columns that the model uses, in the order the rows came in
-#   index, key   column names; both are empty for a tabular model
-#   keys         a data frame with a row for each series
-#   calendar     see time-calendar.R; NULL for a tabular model
-#   series, step each row's series and step
+#   data           the columns that the model uses, in the order the rows came in
+#   outcome, index, key, weights  column names; a table has no index or key
+#   classes        see data-classes.R; NULL for a numeric outcome
+#   keys           a data frame with a row for each series
+#   timeline       see time-line.R; NULL for a table
+#   series, step   each row's series and step
+#   mark           for each row, one of `marks`. The outcome is read through outcome_values()
+#   ignored        the events (data-events.R) whose rows get that mark; NULL if there are none
+#   negative_from  see with_signs()
+# While a table is being fitted or predicted, it may also have:
+#   source         every column of the user's rows
+#   group          a number for each row. Rows that share one are held out together
 
-new_history <- function(data, index, key) {
-  keys <- distinct_keys(data[key])
+marks <- c(observed = 1L, missing = 2L, ignored = 3L)
+
+#' @param data A data frame of the columns to keep.
+#' @param input A list from `unpack_data()`, which names the index, key and weights.
+#' @param outcome A string.
+#' @param classes A list from `learn_classes()`, or `NULL`.
+#' @param events A list of tables from `as_events()`.
+#' @noRd
+new_history <- function(data, input, outcome, classes = NULL, events = list()) {
+  keys <- distinct_keys(data[input$key])
   history <- list(
-    data = data, index = index, key = key, keys = keys, series = match_keys(data[key], keys)
+    data = data, outcome = outcome, index = input$index, key = input$key, weights = input$weights,
+    classes = classes, keys = keys, series = match_keys(data[input$key], keys)
   )
-  if (length(index) == 0L) {
-    return(history)
+  if (has_index(history)) history <- with_timeline(history, input$period)
+  history$ignored <- place_events(events, history, "ignore")
+  history <- with_marks(with_checked_numbers(history))
+  if (!any(history$mark == marks[["observed"]])) {
+    fail("no_data", "{.field {outcome}} is missing in every row.")
   }
-  time <- as_time(data[[index]], index)
+  with_signs(history)
+}
+
+with_timeline <- function(history, period) {
+  index <- history$index
+  given <- history$data[[index]]
+  time <- history$data[[index]] <- as_time(given, index)
   check_not_packed_dates(time, index)
   check_not_serial_dates(time, index)
   check_not_misread_dates(time, index)
-  history$data[[index]] <- time
   check_key_spellings(history)
   rows <- order(history$series, time, method = "radix")
   check_distinct_times(history, time, rows)
-  history$calendar <- infer_calendar(time, history$series, index, rows)
-  history$calendar$class <- index_prototype(data[[index]])
-  history$step <- step_at(history$calendar, history$series, time)
+  history$timeline <- infer_timeline(time, history$series, index, rows)
+  history$timeline$class <- index_prototype(given)
+  history$timeline$period <- period %||% history$timeline$period
+  history$step <- step_at(history$timeline, history$series, time)
   check_gaps(history, rows)
   history
+}
+
+with_checked_numbers <- function(history) {
+  numbers <- c(if (is.null(history$classes)) history$outcome, history$weights)
+  for (name in intersect(numbers, names(history$data))) {
+    history$data[[name]] <- as_number(history$data[[name]], name)
+  }
+  for (name in intersect(history$weights, names(history$data))) {
+    rows <- which(is.na(history$data[[name]]) | history$data[[name]] < 0)
+    if (length(rows) > 0L) {
+      fail("weights", "{.field {name}} is missing or negative in {name_rows(rows)}.", rows = rows)
+    }
+  }
+  history
+}
+
+with_marks <- function(history) {
+  absent <- is.na(history$data[[history$outcome]] %||% rep(NA, length(history$series)))
+  history$mark <- marks[["observed"]] + absent
+  if (!is.null(history$ignored)) {
+    places <- new_panel(list(series = history$series, time = times_of(history)), history)
+    history$mark[rowSums(event_shares(history$ignored, places)) > 0] <- marks[["ignored"]]
+  }
+  history
+}
+
+# The outcome of the observed rows, and NA in the others.
+outcome_values <- function(history) {
+  y <- history$data[[history$outcome]]
+  if (is.null(history$ignored)) y else replace(y, history$mark != marks[["observed"]], NA)
+}
+
+# Updates `negative_from`: for each series, the step from which its outcome is known to go below
+# zero. That is Inf if no row shows it, and NA if there is no outcome yet. `since` is when each row
+# became known: the rows that a model is estimated on always were.
+with_signs <- function(history, since = -Inf) {
+  if (is.null(history$classes)) {
+    y <- outcome_values(history)
+    n <- n_series(history)
+    below <- which(y < 0)
+    first <- ifelse(tabulate(history$series[!is.na(y)], n) > 0L, Inf, NA)
+    steps <- if (length(since) > 1L) since[below] else rep(since, length(below))
+    first <- group_min(steps, history$series[below], n) %|% first
+    history$negative_from <- pmin(first, history$negative_from[seq_len(n)] %||% NA, na.rm = TRUE)
+  }
+  history
+}
+
+# Of a history or a panel.
+n_series <- function(rows) {
+  nrow(attr(rows, "keys") %||% rows$keys)
+}
+
+# The step of each series' last observed outcome. One without any starts from the panel's last.
+origin_steps <- function(history, n = n_series(history)) {
+  last <- group_max(history$step, history$series * (history$mark == marks[["observed"]]), n)
+  last %|% max(last, na.rm = TRUE)
 }
 
 has_index <- function(history) {
@@ -41,26 +123,27 @@ index_prototype <- function(x) {
   if (is_bare_integer(x) || inherits(x, c("yearmonth", "yearquarter", "yearweek"))) x[0]
 }
 
-restore_index <- function(time, calendar) {
-  if (is.null(calendar$class)) {
+restore_index <- function(time, timeline) {
+  if (is.null(timeline$class)) {
     time
-  } else if (is_bare_integer(calendar$class)) {
+  } else if (is_bare_integer(timeline$class)) {
     as.integer(time)
   } else {
-    vec_restore(as.double(time), calendar$class)
+    vec_restore(as.double(time), timeline$class)
   }
 }
 
-#' Place later rows on the series and calendar of a history
+#' Place later rows on the series and timeline of a history
 #'
 #' @param history A history.
 #' @param data A data frame with the index and key columns.
 #' @param allow_new A flag: may the rows bring series that the history lacks?
-#' @return A history of the later rows alone, whose keys and calendar cover both.
+#' @return A history of the later rows alone, whose keys and timeline cover both.
 #' @noRd
 locate_rows <- function(history, data, allow_new) {
   later <- history
   later$data <- data
+  later$source <- later$group <- NULL
   later$series <- match_keys(data[history$key], history$keys)
   if (anyNA(later$series)) {
     new_keys <- distinct_keys(vec_slice(data[history$key], is.na(later$series)))
@@ -73,19 +156,19 @@ locate_rows <- function(history, data, allow_new) {
     later$keys <- bind_tables(history$keys, new_keys)
     later$series <- match_keys(data[history$key], later$keys)
   }
-  if (has_index(history)) locate_times(later) else later
+  with_marks(with_checked_numbers(if (has_index(history)) locate_times(later) else later))
 }
 
 locate_times <- function(later) {
   index <- later$index
-  time <- later$data[[index]] <- conform_time(later$calendar, later$data[[index]], index)
-  later$calendar <- add_series_to_calendar(later$calendar, time, later$series)
-  later$step <- step_at(later$calendar, later$series, time)
+  time <- later$data[[index]] <- conform_time(later$timeline, later$data[[index]], index)
+  later$timeline <- add_series_to_timeline(later$timeline, time, later$series)
+  later$step <- step_at(later$timeline, later$series, time)
   rows <- which(is.na(later$step))
   if (length(rows) > 0L) {
     fail("irregular", rows = rows, c(
       "{.field {index}} falls between the model's time steps in {name_rows(rows)}.",
-      i = "The step is {describe_step(later$calendar)}, and {format(time[rows[1]])} is off it."
+      i = "The step is {describe_step(later$timeline)}, and {format(time[rows[1]])} is off it."
     ))
   }
   check_distinct_times(later, later$step, in_time_order(later))
@@ -100,9 +183,9 @@ in_time_order <- function(history) {
 }
 
 slice_history <- function(history, rows) {
-  history$data <- vec_slice(history$data, rows)
-  history$series <- history$series[rows]
-  history$step <- history$step[rows]
+  for (part in c("data", "series", "step", "mark", "source", "group")) {
+    if (!is.null(history[[part]])) history[[part]] <- vec_slice(history[[part]], rows)
+  }
   history
 }
 
@@ -114,6 +197,8 @@ append_history <- function(history, later) {
   later$data <- bind_tables(history$data, later$data)
   later$series <- c(history$series, later$series)
   later$step <- c(history$step, later$step)
+  later$mark <- c(history$mark, later$mark)
+  later$source <- NULL
   later
 }
 
@@ -128,43 +213,19 @@ bind_tables <- function(earlier, later) {
   )
 }
 
-# `sorted` puts the rows in order of series and `place`.
-check_distinct_times <- function(history, place, sorted) {
-  repeats <- which(panel_gaps(history$series, place, sorted) == 0) - 1L
-  if (length(repeats) == 0L) {
-    return(invisible())
+lag_by_time <- function(history, x, k) {
+  if (!is_integerish(k, finite = TRUE) || length(k) == 0L || any(k < 0)) {
+    fail_argument(k, "k", "whole numbers of steps back")
   }
-  shown <- utils::head(repeats, 3L)
-  where <- format(times_of(history)[sorted[shown]])
-  if (length(history$key) > 0L) {
-    where <- paste(where, "in", series_labels(history$keys)[history$series[sorted[shown]]])
+  sorted <- in_time_order(history)
+  lags <- lapply(k, function(back) {
+    vec_slice(x, panel_earlier_rows(history$series, history$step, sorted, back))
+  })
+  if (length(k) == 1L) {
+    return(lags[[1L]])
   }
-  pairs <- sprintf("Rows %d and %d are both for %s.", sorted[shown], sorted[shown + 1L], where)
-  fail("duplicate_times", rows = sort(sorted[union(repeats, repeats + 1L)]), c(
-    "{length(repeats)} row{?s} repeat{?s/} a time that {?its/their} series already has.",
-    as_bullets(pairs, "x"),
-    i = "If they belong to different series, name the columns that tell them apart in {.arg key}.",
-    i = "If they are copies, use {.code unique(data)}. If they differ, keep one or add them up."
-  ))
-}
-
-# Engines walk every step of a series, so a mistyped year must not stretch one without bound.
-check_gaps <- function(history, sorted) {
-  empty <- panel_gaps(history$series, history$step, sorted) - 1
-  if (sum(empty, na.rm = TRUE) <= 10000) {
-    return(invisible())
+  if (!is.numeric(x) && !is.logical(x)) {
+    fail("formula", "Several lags at once need a numeric column. Write one {.fn lag} for each.")
   }
-  series <- history$series[sorted]
-  empty <- empty[-1L] %|% 0
-  over <- rowsum(empty, series[-1L])[, 1L] > pmax(10000, 20 * tabulate(series)[unique(series[-1L])])
-  if (any(over)) {
-    widest <- which.max(empty * (series[-1L] %in% unique(series[-1L])[over]))
-    rows <- sorted[widest + 0:1]
-    times <- format(times_of(history)[rows])
-    fail("too_sparse", rows = rows, c(
-      "{.field {history$index}} leaves too many steps of {describe_step(history$calendar)} empty.",
-      x = "There are {big_number(empty[[widest]])} between {times[[1]]} and {times[[2]]}.",
-      i = "Check {name_rows(rows)} for a mistyped time, or drop the rows on one side of the gap."
-    ))
-  }
+  do.call(cbind, set_names(lapply(lags, `+`, 0), k))
 }

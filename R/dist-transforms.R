@@ -25,29 +25,12 @@ positive_square_mean <- function(mean, sd) {
   (mean^2 + sd^2) * stats::pnorm(z) + mean * sd * stats::dnorm(z)
 }
 
-parse_outcome <- function(formula) {
-  left <- formula[[2L]]
-  if (is_call(left, "factor", n = 1L) && is_symbol(left[[2L]])) left <- left[[2L]]
-  if (is_symbol(left)) {
-    return(list(name = as_string(left), transform = "identity"))
-  }
-  if (!is_call(left, names(outcome_transforms), n = 1L) || !is_symbol(left[[2L]])) {
-    fail("formula", c(
-      "Can't undo {.code {deparse1(left)}} in the forecasts.",
-      i = "The outcome must be a column, alone or inside {.fn log}, {.fn log1p} or {.fn sqrt}.",
-      i = "For anything else, compute a new column first."
-    ))
-  }
-  list(name = as_string(left[[2L]]), transform = call_name(left))
+# `x` is an outcome or a dist.
+transform_of <- function(x) {
+  outcome_transforms[[x$transform]]
 }
 
-transform_of <- function(outcome) {
-  outcome_transforms[[outcome$transform]]
-}
-
-# The outcome column as numbers that its transform accepts.
-checked_outcome <- function(data, outcome) {
-  y <- as_number(data[[outcome$name]], outcome$name)
+check_transformable <- function(y, outcome) {
   transform <- transform_of(outcome)
   rows <- if (!is.null(transform$invalid)) which(transform$invalid(y))
   if (length(rows) > 0L) {
@@ -58,38 +41,4 @@ checked_outcome <- function(data, outcome) {
       i = "Set values that are not real observations to {.code NA}."
     ))
   }
-  y
-}
-
-#' Turn an engine's prediction into the mean, or quantiles, on the outcome's own scale
-#'
-#' @param prediction A list from `engine_forecast()` or `engine_fitted()`.
-#' @param outcome A list from `parse_outcome()`.
-#' @param offset A numeric vector of the formula's offsets, or `NULL`.
-#' @noRd
-outcome_mean <- function(prediction, outcome, offset) {
-  variance <- (prediction$sd %||% 0)^2
-  # One observation gives a level but no spread, and the level is still the best guess.
-  variance[is.infinite(variance)] <- 0
-  transform_of(outcome)$mean(prediction$mean + (offset %||% 0), variance)
-}
-
-outcome_quantiles <- function(prediction, outcome, offset, probs) {
-  quantiles <- prediction$quantiles %||% normal_quantiles(prediction$mean, prediction$sd, probs)
-  transform_of(outcome)$inverse(quantiles + (offset %||% 0))
-}
-
-# With `df`, they are those of Student's t.
-normal_quantiles <- function(mean, sd, probs, df = NULL) {
-  spread <- outer(sd, stats::qt(probs, df %||% Inf))
-  spread[, probs == 0.5] <- 0
-  mean + spread
-}
-
-# Reads `probs` off the quantiles at `levels`, along straight lines on a normal probability plot.
-between_quantiles <- function(quantiles, levels, probs) {
-  z <- stats::qnorm(levels)
-  left <- findInterval(probs, levels, all.inside = TRUE)
-  share <- rep((stats::qnorm(probs) - z[left]) / diff(z)[left], each = nrow(quantiles))
-  (1 - share) * quantiles[, left, drop = FALSE] + share * quantiles[, left + 1L, drop = FALSE]
 }

@@ -1,67 +1,83 @@
-# What a model supplies to get every verb. Each generic dispatches on the fitted `model`; `past`
-# and `future` are panels (panel.R). They arrive unevaluated, so a method that does not read `past`
-# does not pay for it. Engines work on the scale of `panel$y`, and answer in the panel's order.
+# An engine is one kind of model, made ready for one task: its `spec`, its `blueprint` and, once it
+# is fitted, what it has `learnt`. It sees only panels (data-panel.R), and works on the scale of
+# their `y`. `past` arrives unevaluated, so a method that does not read it does not pay for it.
 
-# Returns plain data, which is kept as `model$engine`. Two elements are reported by fit():
-#   status   for each series: "ok", or why it fell back to a baseline (see fallbacks.R)
-#   aliased  a logical matrix of the regressors that were dropped, with their names as column
-#            names, and a row for each series or one for all
-# With a third, `df_residual`, confidence intervals follow Student's t.
-engine_fit <- function(model, past) {
+new_engine <- function(spec, blueprint, learnt = NULL) {
+  structure(
+    list(spec = spec, blueprint = blueprint, learnt = learnt), class = kind_classes(spec, "engine")
+  )
+}
+
+# Returns plain data, to be kept as `learnt`. These elements have a meaning to the layers:
+#   status       for each series: "ok", or why it could not be fitted
+#   aliased      a logical matrix of the regressors that were dropped, with their names as column
+#                names, and a row for each series or one for all
+#   df_residual  confidence intervals then follow Student's t
+#   draws_ties   of equally likely classes, any may be predicted and not just the first
+#   held_out     from a model of tables that can "validate": a matrix of its predictions for the
+#                rows that it held out, and NA for the others
+engine_fit <- function(engine, past) {
   UseMethod("engine_fit")
 }
 
-# Returns a list of vectors over the rows of `future`:
-#   mean, sd   of a normal prediction
-#   quantiles  (optional) a matrix with a column for each of `probs`, where it is not normal
-#   se         (optional) the standard error of `mean`, for confidence intervals
-# `future` has a `horizon` column, and only complete rows.
-engine_forecast <- function(model, past, future, probs) {
-  UseMethod("engine_forecast")
-}
-
-# For a class outcome this takes the place of every generic below but the last two. Returns a matrix
-# of probabilities, with the rows of `future` (one or more) and n_classes(model) columns.
-# Of equally likely classes the first is predicted, unless the engine has `draws_ties = TRUE`.
-engine_classify <- function(model, future) {
-  UseMethod("engine_classify")
-}
-
-# Returns `mean` and `sd` for the rows of `past`, each from earlier rows only.
-engine_fitted <- function(model, past) {
-  UseMethod("engine_fitted")
-}
-
-# Returns a matrix with the rows of `future` and a column for each path.
-engine_simulate <- function(model, past, future, nsim) {
-  UseMethod("engine_simulate")
-}
-
-# Returns the engine after new rows. `model$history` and `past` include them already, and `is_new`
-# marks them in `past`.
-engine_advance <- function(model, past, is_new) {
-  UseMethod("engine_advance")
+# Learns from all the rows, after a fit to some. Only the `wanted` series will be predicted.
+engine_refit <- function(engine, past, wanted) {
+  UseMethod("engine_refit")
 }
 
 #' @export
-engine_advance.default <- function(model, past, is_new) {
-  model$engine
+engine_refit.default <- function(engine, past, wanted) {
+  engine_fit(new_engine(engine$spec, engine$blueprint), past)
 }
 
-# Forecasts from many origins, with the parameters as they are. `windows` has an `origin` and a
-# `target` for each forecast: rows of `past` in one series, sorted by origin and then target. No
-# outcome after its origin may be read. Returns `mean`, and `sd` if the model has one, for each.
-# `model$history` includes all of `past`, but the engine has seen each series only up to its step in
-# `since`. The default (rolling.R) goes origin by origin.
-engine_roll <- function(model, past, windows, since) {
-  UseMethod("engine_roll")
+# Returns a dist for `targets` (data-targets.R), of which there are some, all complete. No outcome
+# after a target's origin may be read. A dist that is not normal has its quantiles at `probs`.
+engine_predict <- function(engine, past, targets, probs) {
+  UseMethod("engine_predict")
+}
+
+# Returns a function of a number of paths, which draws a matrix with a row for each of the `later`
+# rows and a column for each path. `dist` is their prediction.
+engine_sampler <- function(engine, past, later, dist) {
+  UseMethod("engine_sampler")
+}
+
+#' @export
+engine_sampler.default <- function(engine, past, later, dist) {
+  if (!is.null(timeline_of(later)) || anyNA(dist_sd(dist) %||% NA)) {
+    fail("unsupported", c("This model can't draw paths.", i = "{.fn conformalize} adds them."))
+  }
+  function(nsim) dist_centre(dist) + dist_sd(dist) * standard_normals(nrow(later), nsim)
 }
 
 # Each returns a data frame. A `series` column in it is replaced by the key columns.
-engine_tidy <- function(model, ...) {
+engine_tidy <- function(engine, past, ...) {
   UseMethod("engine_tidy")
 }
 
-engine_glance <- function(model) {
+engine_glance <- function(engine) {
   UseMethod("engine_glance")
+}
+
+# Steps in the engine's season; 1 if it has none.
+seasonal_period <- function(engine) {
+  UseMethod("seasonal_period")
+}
+
+#' @export
+seasonal_period.default <- function(engine) {
+  engine$learnt[["period"]] %||% engine$spec$settings$period %||% engine$blueprint$period
+}
+
+# For each series: "ok", or why no model could be fitted to it.
+series_status <- function(past) {
+  seen <- !is.na(past$y)
+  y <- past$y[seen]
+  series <- past$series[seen]
+  count <- tabulate(series, n_series(past))
+  first <- y[cumsum(count) - count + 1L]
+  status <- ifelse(tabulate(series[y != first[series]], length(count)) > 0L, "ok", "constant")
+  status[count == 1L] <- "too short"
+  status[count == 0L] <- "no observations"
+  status
 }

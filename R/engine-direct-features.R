@@ -1,14 +1,14 @@
-# The table that a pooled forecaster (pooled.R) learns from. A row is one forecast: a target, seen
-# from an origin. What it says of the outcome comes from steps up to that origin and no later.
+# The table that a direct forecaster (engine-direct.R) learns from. A row is one forecast: a
+# target, seen from an origin. What it says of the outcome comes from steps up to that origin.
 
 # The seasons that the rows can teach, in steps, shortest first. `year` is a whole number of the
 # longest, so that last year's value falls on the same weekday.
-pooled_seasons <- function(calendar, period, span) {
-  week <- steps_in(calendar, "week")
+direct_seasons <- function(timeline, period, span) {
+  week <- steps_in(timeline, "week")
   periods <- unique(c(period, if (isTRUE(week > period && week %% period == 0)) week))
   periods <- periods[3 * periods <= span]
   longest <- max(periods, 1)
-  year <- longest * round(steps_in(calendar, "year") / longest)
+  year <- longest * round(steps_in(timeline, "year") / longest)
   list(periods = union(periods, longest), year = if (isTRUE(year > 0 && year < span)) year)
 }
 
@@ -45,16 +45,16 @@ trailing_means <- function(seen, period) {
 }
 
 # What every batch of features is read from. Outcomes are in units of their series' usual change.
-pooled_memory <- function(model, past) {
-  engine <- model$engine
-  seen <- new_data_frame(series_rows(model, past)[c("series", "step", "y")])
-  seen <- vec_slice(seen, !is.na(seen$y) & engine$status[seen$series] == "ok")
-  seen$y <- (seen$y - engine$centre[seen$series]) / engine$unit[seen$series]
-  periods <- engine$seasons$periods
+direct_memory <- function(engine, past) {
+  learnt <- engine$learnt
+  seen <- new_data_frame(series_rows(past, learnt$period)[c("series", "step", "y")])
+  seen <- vec_slice(seen, !is.na(seen$y) & learnt$status[seen$series] == "ok")
+  seen$y <- (seen$y - learnt$centre[seen$series]) / learnt$unit[seen$series]
+  periods <- learnt$seasons$periods
   list(
     level = trailing_means(seen, 1), seasons = lapply(periods, trailing_means, seen = seen),
-    first = group_min(seen$step, seen$series, n_series(model)), period = max(periods),
-    year = engine$seasons$year
+    first = group_min(seen$step, seen$series, n_series(past)), period = max(periods),
+    year = learnt$seasons$year
   )
 }
 
@@ -135,9 +135,9 @@ last_year_features <- function(memory, pairs) {
 }
 
 # A matrix with a row for each row of `panel`: what is known of it however far ahead it lies.
-known_features <- function(model, panel) {
-  calendar <- model$history$calendar
-  cycles <- model$engine$cycles
+known_features <- function(engine, panel) {
+  timeline <- timeline_of(panel)
+  cycles <- engine$learnt$cycles
   places <- list()
   if (any(c("day", "week", "year") %in% cycles$name)) {
     parts <- as.POSIXlt(panel$time)
@@ -149,17 +149,17 @@ known_features <- function(model, panel) {
   }
   cbind(
     without_intercept(panel$x), do.call(cbind, unname(places)),
-    calendar_inputs(calendar, panel$time, cycles),
-    holiday_features(model$spec$settings$holidays, calendar, panel$time)
+    cycle_inputs(timeline, panel$time, cycles),
+    holiday_features(engine$spec$holidays, timeline, panel$time)
   )
 }
 
 # `holiday` is a code for the nearest within three days, and 1 if there is none.
-holiday_features <- function(holidays, calendar, time) {
+holiday_features <- function(holidays, timeline, time) {
   if (is.null(holidays)) {
     return(NULL)
   }
-  near <- nearest_holidays(as_holidays(holidays), calendar, time, reach = 3)
+  near <- nearest_holidays(holidays, timeline, time, reach = 3)
   cbind(
     holiday = (as.integer(near$holiday) + 1L) %|% 1L, holiday_today = near$offset %in% 0,
     holiday_offset = near$offset %|% 0, holiday_in_lieu = near$observed %in% TRUE
@@ -168,20 +168,20 @@ holiday_features <- function(holidays, calendar, time) {
 
 #' The learner's inputs
 #'
-#' @param memory A list from `pooled_memory()`.
+#' @param memory A list from `direct_memory()`.
 #' @param pairs A data frame of `series`, `origin` and `step`.
 #' @param known A matrix from `known_features()`, with the rows of `pairs`.
-#' @param engine The model's engine.
+#' @param learnt What the engine has learnt.
 #' @return A list of the matrix `x`, which has no missing values, and the `base` forecast.
 #' @noRd
-pooled_features <- function(memory, pairs, known, engine) {
+direct_features <- function(memory, pairs, known, learnt) {
   pairs$slope <- steady_slope(memory, pairs)
   base <- base_forecast(memory, pairs)
-  horizon <- pmin(pmax(pairs$step - pairs$origin, 1), engine$horizon)
+  horizon <- pmin(pmax(pairs$step - pairs$origin, 1), learnt$horizon)
   own <- do.call(cbind, c(
     list(
       series = pairs$series, horizon = log(horizon), drift = pairs$slope * horizon, base = base,
-      size = asinh(base + (engine$centre / engine$unit)[pairs$series])
+      size = asinh(base + (learnt$centre / learnt$unit)[pairs$series])
     ),
     lag_features(memory, pairs, base)
   ))

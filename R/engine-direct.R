@@ -1,31 +1,30 @@
-# A global forecaster (global.R) over any learner of tables (the family "pooled"). It forecasts each
-# horizon directly, from the features in pooled-features.R. It reads the settings `period`,
-# `horizon` and `holidays`, and the model supplies the three generics below. Its engine adds:
-#   seasons, cycles  see pooled_seasons() and calendar_cycles()
+# A global forecaster (engine-global.R) over any learner of tables (the kind "direct"). It forecasts
+# each horizon directly, from the features in engine-direct-features.R. It reads the settings
+# `period`, `horizon` and `loss`, and the model supplies the three generics below. It also learns:
+#   seasons, cycles  see direct_seasons() and timeline_cycles()
 #   centre, unit     for each series, what its outcome is measured from, and in
 #   horizon          the longest that was learnt
 #   learner          plain data from learner_fit(); NULL if no series could be fitted
+#   rows             what it learns from, between the fit and the refit
 
 # `training` and `validation` are lists of a matrix `x`, a vector `y`, any `weights`, and
 # `categorical`: the columns of `x` that hold codes from 1. `validation` may have no rows.
-learner_fit <- function(model, training, validation) {
+learner_fit <- function(engine, training, validation) {
   UseMethod("learner_fit")
 }
 
 # Learns from all the `rows`, now that validation has shown for how long.
-learner_refit <- function(model, learner, rows) {
+learner_refit <- function(engine, learner, rows) {
   UseMethod("learner_refit")
 }
 
-learner_predict <- function(model, learner, x) {
+learner_predict <- function(engine, learner, x) {
   UseMethod("learner_predict")
 }
 
-# The model's own `family` stays in front, so that its methods come first.
-as_pooled <- function(spec, family) {
-  spec$can <- character()
-  class(spec) <- union(c(family, "foretide_pooled", "foretide_global"), class(spec))
-  spec
+# The model's own `kind` stays in front, so that its methods come first.
+as_direct <- function(spec, kind) {
+  respecify(spec, c(kind, "direct", "global"), can = c("validate", "holidays"))
 }
 
 learner_rows <- function(rows, kept) {
@@ -34,88 +33,85 @@ learner_rows <- function(rows, kept) {
 }
 
 # Small panels show each target from more origins, and large ones are thinned.
-pooled_row_range <- c(5e4, 3e5)
-pooled_batch_size <- 1e5
+direct_row_range <- c(5e4, 3e5)
+direct_batch_size <- 1e5
 
 #' @export
-engine_fit.foretide_pooled_fit <- function(model, past) {
-  model$engine <- prepare_pooled(model, past)
-  settings <- calibration_settings(model, model$spec$settings$horizon)
-  since <- training_ends(model, past, settings$steps, share = 1 / 5)
-  rows <- pooled_training_rows(model, past)
-  held_out <- (past$step > since[past$series])[rows$target]
+engine_fit.foretide_direct_engine <- function(engine, past) {
+  engine$learnt <- prepare_direct(engine, past)
+  rows <- direct_training_rows(engine, past)
+  held_out <- past$held_out[rows$target]
   trained <- !all(held_out)
   if (trained) {
-    model$engine$learner <-
-      learner_fit(model, learner_rows(rows, !held_out), learner_rows(rows, held_out))
+    engine$learnt$learner <-
+      learner_fit(engine, learner_rows(rows, !held_out), learner_rows(rows, held_out))
   }
-  engine <- assess_global(model, past, since, settings, trained)
-  engine$calibration$since <- engine$calibration$last
-  if (trained) engine$learner <- learner_refit(model, engine$learner, rows)
-  engine
+  loss <- engine$spec$settings$loss %||% "squared"
+  c(assess_global(engine, past, trained, loss), list(rows = if (trained) rows))
 }
 
-prepare_pooled <- function(model, past) {
-  engine <- prepare_global(model, past)
-  calendar <- model$history$calendar
+#' @export
+engine_refit.foretide_direct_engine <- function(engine, past, wanted) {
+  learnt <- engine$learnt
+  if (!is.null(learnt$rows)) learnt$learner <- learner_refit(engine, learnt$learner, learnt$rows)
+  learnt[names(learnt) != "rows"]
+}
+
+prepare_direct <- function(engine, past) {
+  learnt <- prepare_global(engine, past)
+  timeline <- timeline_of(past)
   span <- max(series_spans(past), na.rm = TRUE)
-  cycles <- calendar_cycles(calendar, span, engine$period)
+  cycles <- timeline_cycles(timeline, span, learnt$period)
   cycles$waves <- pmin(cycles$waves, 2)
-  c(engine, list(
-    seasons = pooled_seasons(calendar, engine$period, span), cycles = cycles,
-    centre = engine$scales$centre, unit = engine$scales$spread * engine$scales$change,
-    horizon = model$spec$settings$horizon %||% ceiling(min(span / 4, 100 * engine$period))
+  c(learnt, list(
+    seasons = direct_seasons(timeline, learnt$period, span), cycles = cycles,
+    centre = learnt$scales$centre, unit = learnt$scales$spread * learnt$scales$change,
+    horizon = engine$spec$settings$horizon %||% ceiling(min(span / 4, 100 * learnt$period))
   ))
 }
 
 # Rows for the learner, with each one's `target` in `past`. Horizons are spread evenly on a
 # logarithmic scale, by the golden ratio.
-pooled_training_rows <- function(model, past) {
-  engine <- model$engine
-  rows <- series_rows(model, past)
-  usable <- which(!is.na(rows$y) & engine$status[past$series] == "ok")
+direct_training_rows <- function(engine, past) {
+  learnt <- engine$learnt
+  rows <- series_rows(past, learnt$period)
+  usable <- which(!is.na(rows$y) & learnt$status[past$series] == "ok")
   if (length(usable) == 0L) {
     return(list(target = integer()))
   }
   n <- length(usable)
-  count <- min(max(2 * n, pooled_row_range[[1L]]), 8 * n, pooled_row_range[[2L]])
+  count <- min(max(2 * n, direct_row_range[[1L]]), 8 * n, direct_row_range[[2L]])
   target <- usable[ceiling(seq_len(count) * (n / count) - 1e-6)]
-  memory <- pooled_memory(model, past)
+  memory <- direct_memory(engine, past)
   pairs <- data_frame(series = past$series[target], step = rows$step[target])
-  room <- pmin(pairs$step - memory$first[pairs$series] - memory$period + 1, engine$horizon)
+  room <- pmin(pairs$step - memory$first[pairs$series] - memory$period + 1, learnt$horizon)
   pairs$origin <- pairs$step - floor((pmax(room, 0) + 1)^((seq_len(count) * 0.6180339887) %% 1))
   pairs <- vec_slice(pairs, room >= 1)
   target <- target[room >= 1]
-  features <- pooled_features(memory, pairs, known_features(model, vec_slice(past, target)), engine)
-  y <- (rows$y[target] - engine$centre[pairs$series]) / engine$unit[pairs$series] - features$base
-  codes <- c(1L, if (!is.null(model$spec$settings$holidays)) ncol(features$x) - 3L)
+  features <- direct_features(memory, pairs, known_features(engine, vec_slice(past, target)), learnt)
+  y <- (rows$y[target] - learnt$centre[pairs$series]) / learnt$unit[pairs$series] - features$base
+  codes <- c(1L, if (!is.null(engine$spec$holidays)) ncol(features$x) - 3L)
   list(x = features$x, y = without_noise(y), categorical = codes, target = target)
 }
 
 #' @export
-forecast_targets.foretide_pooled_fit <- function(model, past, origin, target, future = NULL,
-                                                 probs = NULL) {
-  engine <- model$engine
-  panel <- future %||% past
-  values <- rep(NA_real_, length(target))
-  own <- which(engine$status[panel$series[target]] == "ok")
-  if (length(own) == 0L) {
-    return(list(mean = values))
-  }
-  memory <- pooled_memory(model, past)
-  known <- known_features(model, panel)
+forecast_targets.foretide_direct_engine <- function(engine, past, targets, probs) {
+  learnt <- engine$learnt
+  panel <- later_of(targets) %||% past
+  memory <- direct_memory(engine, past)
+  known <- known_features(engine, panel)
   pairs <- data_frame(
-    series = panel$series[target], origin = series_rows(model, past)$step[origin],
-    step = series_rows(model, panel)$step[target]
+    series = targets$series, origin = series_rows(past, learnt$period)$step[targets$origin],
+    step = series_rows(panel, learnt$period)$step[targets$row]
   )
   # The hour that is lived twice is no later on the clock than its origin.
   pairs$origin <- pmin(pairs$origin, pairs$step - 1)
-  batches <- vec_group_loc(seq_along(own) %/% pooled_batch_size)$loc
-  for (i in cli::cli_progress_along(batches, "Forecasting")) {
-    rows <- own[batches[[i]]]
+  batches <- vec_group_loc(vec_seq_along(pairs) %/% direct_batch_size)$loc
+  values <- unlist(lapply(cli::cli_progress_along(batches, "Forecasting"), function(i) {
+    rows <- batches[[i]]
     batch <- vec_slice(pairs, rows)
-    features <- pooled_features(memory, batch, vec_slice(known, target[rows]), engine)
-    values[rows] <- features$base + learner_predict(model, engine$learner, features$x)
-  }
-  list(mean = engine$centre[pairs$series] + engine$unit[pairs$series] * values)
+    features <- direct_features(memory, batch, vec_slice(known, targets$row[rows]), learnt)
+    features$base + learner_predict(engine, learnt$learner, features$x)
+  }))
+  dist_normal(learnt$centre[pairs$series] + learnt$unit[pairs$series] * values)
 }

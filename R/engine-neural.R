@@ -55,11 +55,6 @@ loss_history <- function(runs) {
   }, runs, seq_along(runs)))
 }
 
-summarise_training <- function(model) {
-  losses <- tidy(model)
-  new_summary(model, kept_epochs = losses[losses$kept, ], statistics = glance(model))
-}
-
 max_network_megabytes <- 2000
 
 check_network_floats <- function(floats, hint) {
@@ -70,19 +65,4 @@ check_network_floats <- function(floats, hint) {
       i = hint
     ))
   }
-}
-
-# `losses` is from loss_history().
-plot_losses <- function(losses) {
-  rows <- vec_rep(losses[c("network", "epoch", "kept")], 2L)
-  rows$set <- rep(c("Training", "Validation"), each = nrow(losses))
-  rows$loss <- c(losses$training, losses$validation)
-  rows <- vec_slice(rows, !is.na(rows$loss))
-  colours <- c(Training = plot_colours[["guide"]], Validation = plot_colours[["model"]])
-  ggplot2::ggplot(rows, ggplot2::aes(.data$epoch, .data$loss, colour = .data$set)) +
-    ggplot2::geom_line(ggplot2::aes(group = paste(.data$set, .data$network))) +
-    ggplot2::geom_point(data = vec_slice(rows, rows$kept), show.legend = FALSE) +
-    ggplot2::scale_colour_manual(values = colours) +
-    ggplot2::labs(x = "Epoch", y = "Loss", colour = NULL) +
-    plot_theme()
 }

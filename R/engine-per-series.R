@@ -1,83 +1,74 @@
-# Models that are fitted to each series alone (the family "per_series") share this bridge. It hands
-# the whole panel to C++ at once, and puts a baseline in the place of any series that fails.
+# Models that are fitted to each series alone (the kind "per_series") share this bridge, which hands
+# the whole panel to C++ at once. They have learnt `status`, `aliased`, and the table of `fits`.
 #
 # Such a model supplies the generics below. `past` and `target` come from series_rows(), and `fits`
 # is the table from series_fit(), cut down to the series that it fitted.
 
 # `series` is an integer vector of the series to fit. Returns a data frame with a row for each and
 # at least `series` and `status`. A logical matrix column `aliased` marks dropped regressors.
-series_fit <- function(model, past, series) {
+series_fit <- function(engine, past, series) {
   UseMethod("series_fit")
 }
 
-# Returns `mean` and `sd` for the rows of `target`, each from the rows of `past` before it. Given a
-# matrix of standard normal `shocks` with the rows of `target`, it returns `paths` instead.
-series_predict <- function(model, fits, past, target, shocks) {
-  UseMethod("series_predict")
-}
-
 # Returns `series`, `term`, `estimate` and `std.error`.
-series_tidy <- function(model, fits) {
+series_tidy <- function(engine, fits) {
   UseMethod("series_tidy")
 }
 
 # Returns `series`, `method` and the model's statistics.
-series_glance <- function(model, fits) {
+series_glance <- function(engine, fits) {
   UseMethod("series_glance")
 }
 
-# Steps in the model's season; 1 if it has none.
-seasonal_period <- function(model) {
-  UseMethod("seasonal_period")
-}
-
-#' @export
-seasonal_period.default <- function(model) {
-  model$spec$settings$period %||% model$history$calendar$period
+# Returns `mean` and `sd` for the rows of `target`, each from the rows of `past` before it or up to
+# its `origin`. Given a matrix of standard normal `shocks` with its rows, it returns `paths`.
+series_predict <- function(engine, fits, past, target, shocks) {
+  UseMethod("series_predict")
 }
 
 # A panel as `as_series()` in src/series_bindings.h reads it, with the `panel` itself beside.
-series_rows <- function(model, panel) {
+series_rows <- function(panel, period) {
   rows <- list(
-    ends = cumsum(tabulate(panel$series, n_series(model))), series = panel$series,
+    ends = cumsum(tabulate(panel$series, n_series(panel))), series = panel$series,
     step = panel$step, y = panel$y, x = without_intercept(panel$x), panel = panel
   )
-  calendar <- model$history$calendar
-  if (seasonal_period(model) > 1 && feels_clock_changes(calendar)) {
+  timeline <- timeline_of(panel)
+  if (period > 1 && feels_clock_changes(timeline)) {
     # Seasons follow the clock, which has no place for the hour that is lived twice each autumn.
     clock <- clock_seconds(panel$time)
-    rows$step <- panel$step + round((clock - as.double(panel$time)) / calendar$size)
+    rows$step <- panel$step + round((clock - as.double(panel$time)) / timeline$size)
     rows$y[clock - clock_seconds(panel$time - 3600) < 3599] <- NA
   }
   rows
 }
 
 #' @export
-engine_fit.foretide_per_series_fit <- function(model, past) {
-  rows <- series_rows(model, past)
-  status <- screen_series(past, n_series(model))
+engine_fit.foretide_per_series_engine <- function(engine, past) {
+  status <- series_status(past)
   series <- which(status == "ok")
   fit_each <- if (uses_workers() && length(series) > 1L) series_fit_on_workers else series_fit
-  fits <- fit_each(model, rows, series)
+  fits <- fit_each(engine, series_rows(past, seasonal_period(engine)), series)
   status[fits$series] <- fits$status
   fits <- vec_slice(fits, fits$status == "ok")
   aliased <- if (!is.null(fits$aliased)) {
     vec_slice(fits$aliased, match(seq_along(status), fits$series)) & status == "ok"
   }
-  list(
-    status = status, aliased = aliased, fits = fits[setdiff(names(fits), c("status", "aliased"))],
-    fallbacks = fit_fallbacks(model, past, status)
-  )
+  list(status = status, aliased = aliased, fits = fits[!names(fits) %in% c("status", "aliased")])
 }
 
-series_fit_on_workers <- function(model, past, series) {
-  model$history <- slice_history(model$history, integer())
+#' @export
+engine_refit.foretide_per_series_engine <- function(engine, past, wanted) {
+  if (!all(wanted)) past$y[!wanted[past$series]] <- NA
+  engine_fit(engine, past)
+}
+
+series_fit_on_workers <- function(engine, past, series) {
   tasks <- lapply(worker_shares(series), function(share) {
     before <- c(0L, past$ends)[[share[[1L]]]]
     rows <- seq2(before + 1L, past$ends[[max(share)]])
     part <- lapply(past[names(past) != "ends"], vec_slice, rows)
     part$ends <- pmin(pmax(past$ends - before, 0L), length(rows))
-    list(model, part, share)
+    list(engine, part, share)
   })
   bind_fits(on_workers(series_fit, tasks))
 }
@@ -94,57 +85,38 @@ bind_fits <- function(tables) {
   }))
 }
 
-# `origin` gives, for each row of `target`, the last row of `past` that its prediction may use.
-paired_rows <- function(model, past, target, origin) {
-  rows <- list(past = series_rows(model, past), target = series_rows(model, target))
-  rows$target$origin_row <- origin
-  if (!is.null(origin)) rows$target$origin <- rows$past$step[origin]
-  rows
-}
-
-predict_each <- function(model, past, target, shocks = NULL, origin = NULL) {
-  rows <- paired_rows(model, past, target, origin)
-  with_fallbacks(
-    series_predict(model, model$engine$fits, rows$past, rows$target, shocks), model, target$series,
-    predict_baselines(model$engine$fallbacks, rows$past, rows$target, shocks)
-  )
+#' @export
+engine_predict.foretide_per_series_engine <- function(engine, past, targets, probs) {
+  period <- seasonal_period(engine)
+  seen <- series_rows(past, period)
+  # Rolling origins repeat each row many times, so only what a model reads is copied.
+  if (!is.null(targets$origin)) past[c("row", "complete", "categories", "extras")] <- NULL
+  target <- series_rows(target_rows(past, targets), period)
+  target$in_past <- if (is.null(later_of(targets))) targets
+  target$origin <- if (!is.null(targets$origin)) seen$step[targets$origin]
+  prediction <- series_predict(engine, engine$learnt$fits, seen, target, NULL)
+  dist_normal(prediction$mean, prediction$sd)
 }
 
 #' @export
-engine_forecast.foretide_per_series_fit <- function(model, past, future, probs) {
-  predict_each(model, past, future)
-}
-
-#' @export
-engine_fitted.foretide_per_series_fit <- function(model, past) {
-  predict_each(model, past, past)
-}
-
-#' @export
-engine_roll.foretide_per_series_fit <- function(model, past, windows, since) {
-  read <- intersect(c("row", "series", "step", "time", "y", "x"), names(past))
-  predict_each(model, past, vec_slice(past[read], windows$target), origin = windows$origin)
-}
-
-#' @export
-engine_simulate.foretide_per_series_fit <- function(model, past, future, nsim) {
-  predict_each(model, past, future, correlated_shocks(model, past, future, nsim))$paths
-}
-
-#' @export
-engine_tidy.foretide_per_series_fit <- function(model, ...) {
-  check_no_dots(...)
-  with_wald_tests(series_tidy(model, model$engine$fits))
-}
-
-#' @export
-engine_glance.foretide_per_series_fit <- function(model) {
-  engine <- model$engine
-  table <- series_glance(model, engine$fits)
-  if (!is.null(engine$fallbacks)) {
-    table <- vec_rbind(table, engine$fallbacks[c("series", "method", "sigma")])
-    table <- vec_slice(table, order(table$series))
+engine_sampler.foretide_per_series_engine <- function(engine, past, later, dist) {
+  shocks <- correlated_shocks(engine, past, later)
+  rows <- lapply(list(past, later), series_rows, seasonal_period(engine))
+  function(nsim) {
+    series_predict(engine, engine$learnt$fits, rows[[1L]], rows[[2L]], shocks(nsim))$paths
   }
-  table$.status <- engine$status
-  table
+}
+
+#' @export
+engine_tidy.foretide_per_series_engine <- function(engine, past, ...) {
+  check_no_dots(...)
+  with_wald_tests(series_tidy(engine, engine$learnt$fits))
+}
+
+#' @export
+engine_glance.foretide_per_series_engine <- function(engine) {
+  status <- engine$learnt$status
+  table <- series_glance(engine, engine$learnt$fits)
+  table <- vec_slice(table, match(seq_along(status), table$series))
+  replace(table, c("series", ".status"), list(seq_along(status), status))
 }

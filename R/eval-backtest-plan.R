@@ -1,6 +1,5 @@
 # Which rows a backtest's models see and forecast at each origin. A plan is a list of:
 #   history   the outcomes of all the rows, placed in time
-#   training  the same, up to the first origin
 #   origins   for each: the rows to `test`, those that are `new` since the origin before, a function
 #             that gives those to `train` on, `has_new_series` and a `seed`
 #   labels    for each origin, its time (the latest, if series have their own)
@@ -11,8 +10,8 @@ plan_backtest <- function(input, outcome, horizon, origins, step, window, align)
   check_count(step)
   check_count(window, allow_null = TRUE)
   check_choice(align, c("time", "series"))
-  history <- observed_history(input, outcome)
-  seen <- !is.na(history$data[[outcome]])
+  history <- outcome_history(input, outcome)
+  seen <- !is.na(outcome_values(history))
   # Series are lined up on `place`, and a cut is the last place that a model sees.
   shift <- numeric(nrow(history$keys))
   if (align == "series") shift <- group_max(history$step[seen], history$series[seen], length(shift))
@@ -26,10 +25,10 @@ plan_backtest <- function(input, outcome, horizon, origins, step, window, align)
   }
   ahead <- as.integer(place[row] - rep(cuts, lengths(tests)))
   time_of <- function(series, step) {
-    restore_index(time_at(history$calendar, series, step), history$calendar)
+    restore_index(time_at(history$timeline, series, step), history$timeline)
   }
   list(
-    history = history, training = slice_history(history, place <= cuts[[1L]]), origins = origins,
+    history = history, origins = origins,
     labels = time_of(which.max(shift), cuts + max(shift, na.rm = TRUE)),
     rows = data_frame(
       row = row, .origin = time_of(history$series[row], history$step[row] - ahead), .horizon = ahead
@@ -61,20 +60,6 @@ rows_by_origin <- function(series, place, seen, cuts, horizon, window) {
   })
 }
 
-observed_history <- function(input, outcome) {
-  check_roles(new_spec("plan", "", new_formula(sym(outcome), 1), can = "weights"), input)
-  data <- take_columns(input$data, c(input$key, input$index, outcome), "data")
-  data[[outcome]] <- as_number(data[[outcome]], outcome)
-  if (all(is.na(data[[outcome]]))) {
-    fail("no_data", "{.field {outcome}} is missing in every row.")
-  }
-  history <- new_history(data, input$index, input$key)
-  history$data <- history$data[c(input$index, outcome)]
-  history$outcome <- outcome
-  if (!is.null(input$period)) history$calendar$period <- input$period
-  history
-}
-
 # A function that gives the rows, in their order, whose place is above `from` and at most `to`.
 row_finder <- function(place) {
   rows <- order(place, method = "radix")
@@ -101,8 +86,8 @@ origin_cuts <- function(history, span, horizon, origins, step, align) {
   if (align == "series" || length(origins) == 0L) {
     fail_argument(origins, "origins", "a count, or time stamps with align = \"time\"")
   }
-  class(origins) <- setdiff(oldClass(origins), "AsIs")
-  cuts <- steps_until(history, conform_time(history$calendar, origins, "origins"))
+  if (inherits(origins, "AsIs")) origins <- vec_proxy(origins)
+  cuts <- steps_until(history, conform_time(history$timeline, origins, "origins"))
   outside <- which(cuts < span[[1L]] | cuts >= span[[2L]])
   if (length(outside) > 0L) {
     shown <- enumerate(format(origins[outside]))
@@ -117,5 +102,5 @@ steps_until <- function(history, time) {
   rows <- order(times, method = "radix")
   next_steps <- c(rev(cummin(rev(history$step[rows]))), Inf)
   cuts <- next_steps[findInterval(as.double(time), times[rows]) + 1L] - 1
-  pmin(cuts, step_at(history$calendar, 1L, time), na.rm = TRUE)
+  pmin(cuts, step_at(history$timeline, 1L, time), na.rm = TRUE)
 }

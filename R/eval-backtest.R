@@ -8,7 +8,8 @@
 #'
 #' If a model fails at an origin, its forecasts there are `NA`, and the rest go on. One warning
 #' reports the failures, and [glance()] lists them. A series is forecast from the first origin at
-#' which it has been observed.
+#' which it has been observed. Outcomes in a span that `events` says to ignore are `NA` in the
+#' result, and so are not scored.
 #'
 #' @inheritParams fit.foretide_spec
 #' @param specs A specification, or a named list of them with the same outcome.
@@ -47,11 +48,12 @@
 #' @export
 backtest <- function(specs, data, index = NULL, key = NULL, horizon, origins = 10, step = horizon,
                      level = 0.95, ..., quantile_levels = NULL, window = NULL, refit_every = 1,
-                     align = "time", weights = NULL) {
+                     align = "time", weights = NULL, events = NULL, holidays = NULL) {
   check_no_dots(...)
   specs <- named_specs(specs)
   input <- unpack_data(data, enquo(index), enquo(key), shared_outcome(specs))
   input$weights <- select_columns(input$data, enquo(weights), "weights", single = TRUE)
+  input <- c(input, list(events = events, holidays = holidays))
   if (missing(horizon)) {
     fail("argument", "{.arg horizon} is needed: the number of steps to forecast from each origin.")
   }
@@ -81,7 +83,7 @@ named_specs <- function(specs) {
     fail_argument(specs, "specs", "a specification from a model_*() function, or a list of them")
   }
   titles <- vapply(specs, function(spec) {
-    paste0(if (inherits(spec, "foretide_conformal")) "Conformal ", spec$title)
+    paste0(if (!is.null(spec$conformal)) "Conformal ", spec$title)
   }, "")
   names <- ifelse(names2(specs) == "", titles, names2(specs))
   repeated <- unique(names[duplicated(names)])
@@ -91,16 +93,8 @@ named_specs <- function(specs) {
   set_names(specs, names)
 }
 
-shared_outcome <- function(specs) {
-  outcomes <- unique(vapply(specs, function(spec) parse_outcome(spec$formula)$name, ""))
-  if (length(outcomes) > 1L) {
-    fail("argument", "The models must share one outcome, not {.field {outcomes}}.")
-  }
-  outcomes
-}
-
 calibrated_to <- function(spec, horizon) {
-  if (inherits(spec, "foretide_conformal") && is.null(spec$conformal$horizon)) {
+  if (!is.null(spec$conformal) && is.null(spec$conformal$horizon)) {
     spec$conformal$horizon <- horizon
   }
   if (inherits(spec, c("foretide_ensemble", "foretide_auto"))) {
@@ -117,7 +111,7 @@ run_backtest <- function(spec, name, input, origins, probs, refit_every) {
     origin <- origins[[i]]
     estimated[[i]] <<- is.null(previous) || (i - 1) %% refit_every == 0 || origin$has_new_series
     result <- forecast_origin(spec, if (!estimated[[i]]) previous$model, input, origin, probs)
-    regressors <<- regressors %||% future_regressors(result$model)
+    regressors <<- regressors %||% regressors_read(result$model)
     result
   }
   part <- function(name) lapply(origins, `[[`, name)
@@ -155,17 +149,18 @@ forecast_origin <- function(spec, model, input, origin, probs) {
   data <- input$data
   if (is.null(model)) {
     input$data <- vec_slice(data, origin$train())
-    model <- fit_input(spec, input)
+    model <- fit_task(plan_task(spec, input))
   } else if (length(origin$new) > 0L) {
     model <- advance(model, vec_slice(data, origin$new))
   }
-  future <- prepare_future(model, vec_slice(data, origin$test))
-  list(model = model, predictions = prediction_columns(model, future, probs))
+  asked <- prepare_targets(model, vec_slice(data, origin$test))
+  list(model = model, predictions = prediction_columns(model, asked, probs))
 }
 
-future_regressors <- function(model) {
+regressors_read <- function(model) {
   history <- model$history
-  setdiff(model$blueprint$columns, c(history$index, history$key, model$blueprint$outcome$name))
+  read <- blueprint_columns(layer_blueprints(model$tree))
+  setdiff(read, c(history$index, history$key, history$outcome))
 }
 
 new_backtest <- function(runs, input, plan, level) {
@@ -173,14 +168,14 @@ new_backtest <- function(runs, input, plan, level) {
   front <- for_each_run(rows[".origin"], runs)
   back <- c(list(.horizon = rep(rows$.horizon, length(runs))), stack_runs(runs, "predictions"))
   data <- input$data[!names(input$data) %in% c(names(front), names(back))]
+  # An ignored outcome is missing to the scores too.
+  data[[plan$history$outcome]][plan$history$mark == marks[["ignored"]]] <- NA
   results <- as_tidy(c(front, vec_slice(data, rep(rows$row, length(runs))), back))
   log <- for_each_run(data_frame(.origin = plan$labels), runs)
-  structure(
-    results,
-    level = level, training = plan$training, observed = plan$history,
-    runs = as_tidy(c(log, stack_runs(runs, "log"))),
-    regressors = unique(unlist(lapply(runs, `[[`, "regressors"))),
-    class = c("foretide_backtest", class(results))
+  new_results(
+    results, "foretide_backtest", new_memory(plan$history, rolling = TRUE),
+    level = level, runs = as_tidy(c(log, stack_runs(runs, "log"))),
+    regressors = unique(unlist(lapply(runs, `[[`, "regressors")))
   )
 }
 

@@ -121,18 +121,3 @@ print.foretide_class_report <- function(x, ...) {
   }
   invisible(x)
 }
-
-#' @rdname classification_report
-#' @exportS3Method ggplot2::autoplot foretide_class_report
-autoplot.foretide_class_report <- function(object, ...) {
-  check_no_dots(...)
-  cells <- object$confusion
-  cells$share <- (cells$rows / object$classes$rows[cells$truth]) %|% 0
-  ggplot2::ggplot(cells, ggplot2::aes(.data$truth, .data$prediction)) +
-    ggplot2::geom_tile(ggplot2::aes(fill = .data$share), colour = "grey85") +
-    ggplot2::geom_text(ggplot2::aes(label = big_number(round(.data$rows, 1L)))) +
-    ggplot2::scale_fill_gradient(low = "white", high = "#56B4E9", limits = 0:1, breaks = 0:2 / 2) +
-    ggplot2::scale_y_discrete(limits = rev) +
-    ggplot2::labs(x = "Truth", y = "Prediction", fill = "Share of the true class") +
-    plot_theme()
-}

@@ -21,8 +21,8 @@
 #' @param strata <[`tidy-select`][tidyselect::language]> A column whose values, or whose range if it
 #'   is numeric, each fold gets its share of. The default is the outcome.
 #' @param group <[`tidy-select`][tidyselect::language]> Columns whose groups are each kept in one
-#'   fold. A `.` in a formula leaves them out.
-#'   Folds that a model makes within its own training rows, as [calibrate()] does, ignore them.
+#'   fold, and in one part of any rows that a model holds out for itself. A `.` in a formula leaves
+#'   them out.
 #' @param level A number between 0 and 1: the coverage of intervals and sets.
 #' @param x The results of a cross-validation.
 #' @return A tibble with a row for each model and held-out row: `.model`, `.repetition`, `.fold`,
@@ -56,27 +56,19 @@ cross_validate <- function(specs, data, folds = 5, ..., repeats = 1, strata = NU
     repeats = repeats, strata = select_columns(data, enquo(strata), "strata", single = TRUE),
     group = select_columns(data, enquo(group), "group")
   )
-  input <- list(
-    data = data, index = character(), key = character(), event = event,
-    weights = select_columns(data, enquo(weights), "weights", single = TRUE)
-  )
-  regressors <- setdiff(names(data), c(shared_outcome(specs), input$weights, design$group))
-  specs <- lapply(specs, function(spec) {
-    spec$formula <- expand_dot(spec$formula, regressors)
-    spec
-  })
-  blueprints <- lapply(specs, function(spec) prepare_model(spec, input)["blueprint"])
-  outcome <- shared_classes(blueprints)
+  input <- table_input(data, select_columns(data, enquo(weights), "weights", single = TRUE))
+  grouping <- c(design$group, if (inherits(folds, "group_rset")) attr(folds, "group"))
+  shared_outcome(specs)
+  tasks <- lapply(specs, plan_task, c(input, list(event = event, grouping = grouping)))
+  outcome <- shared_classes(tasks)
   plan <- plan_folds(folds, data, outcome, design)
-  runs <- Map(specs, names(specs), blueprints, f = function(spec, name, whole) {
-    run_folds(spec, name, input, whole, plan, level)
-  })
+  runs <- Map(run_folds, tasks, names(tasks), MoreArgs = list(data, plan, level))
   report_runs(runs, "fold")
   new_cross_validation(runs, data, plan, outcome, level)
 }
 
-shared_classes <- function(models) {
-  outcomes <- lapply(models, function(model) model$blueprint$outcome)
+shared_classes <- function(tasks) {
+  outcomes <- lapply(tasks, function(task) outcome_of(task$history))
   classifies <- vapply(outcomes, is_class_outcome, TRUE)
   if (any(classifies) && !all(classifies)) {
     fail("argument", "{.val {names(which(!classifies))}} would predict numbers, not classes.")
@@ -147,25 +139,24 @@ resampled_folds <- function(resamples, data) {
   vec_slice(plan, plan$.fold != "Apparent")
 }
 
-run_folds <- function(spec, name, input, whole, plan, level) {
+run_folds <- function(task, name, data, plan, level) {
+  task$history$negative_from <- NULL
   run_trials(paste("Cross-validating", name), plan$seed, lengths(plan$test), function(i, previous) {
-    model <- fit_part(spec, input, plan[["train"]][[i]] %||% -plan$test[[i]], whole)
-    list(predictions = held_out_columns(model, vec_slice(input$data, plan$test[[i]]), level))
+    seen <- with_signs(slice_history(task$history, plan[["train"]][[i]] %||% -plan$test[[i]]))
+    model <- suppressWarnings(fit_task(task, seen), classes = "foretide_warning_aliased")
+    list(predictions = held_out_columns(model, vec_slice(data, plan$test[[i]]), level))
   })
 }
 
 held_out_columns <- function(model, rows, level) {
-  if (n_classes(model) > 0L) {
-    sets <- if (!is.null(model$conformal)) stats::predict(model, rows, "set", level)
+  if (!is.null(model$history$classes)) {
+    sets <- if (!is.null(find_layer(model$tree, "split"))) stats::predict(model, rows, "set", level)
     return(new_data_frame(c(class_columns(model, rows), sets)))
   }
-  if (is.null(model$conformal)) {
-    return(suppressWarnings(
-      prediction_columns(model, prepare_future(model, rows), interval_probs(level)),
-      classes = "foretide_warning_no_interval"
-    ))
-  }
-  new_data_frame(c(stats::predict(model, rows), stats::predict(model, rows, "pred_int", level)))
+  suppressWarnings(
+    prediction_columns(model, prepare_targets(model, rows), interval_probs(level)),
+    classes = "foretide_warning_no_interval"
+  )
 }
 
 new_cross_validation <- function(runs, data, plan, outcome, level) {

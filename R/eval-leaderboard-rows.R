@@ -19,24 +19,29 @@ comparable_rows.default <- function(results, period) {
 
 #' @export
 comparable_rows.foretide_backtest <- function(results, period) {
-  history <- attr(results, "observed")
+  memory <- memory_of(results) %||%
+    fail("column", "{.arg results} must be rows of a backtest, with their key columns.")
   needed <- c(".model", ".horizon", ".pred", ".pred_lower", ".pred_upper")
-  roles <- c(history$key, history$index, history$outcome)
-  columns <- take_columns(results, c(needed, roles), "results")
-  rows <- structure(results, class = "data.frame")
-  series <- match_keys(columns[history$key], history$keys)
-  time <- conform_time(history$calendar, columns[[history$index]], history$index)
-  step <- step_at(history$calendar, series, time)
-  period <- period %||% history$calendar$period
-  rows$.truth <- as_number(columns[[history$outcome]], history$outcome)
-  rows$.task <- series
-  rows$.repeat <- step - rows$.horizon
-  rows$.case <- vec_group_id(data_frame(series, step, rows$.horizon, .name_repair = "minimal"))
-  first <- vec_unique_loc(rows$.case)
-  naive <- seasonal_naive(history, period, series[first], time[first], rows$.repeat[first])
-  rows$.benchmark <- naive$forecast[rows$.case]
-  rows$.scale <- naive$scale[rows$.case]
-  with_seconds(rows)
+  columns <- take_columns(results, c(needed, memory$key, memory$index, memory$outcome), "results")
+  rows <- plain_rows(results)
+  memory$timeline$period <- period %||% memory$timeline$period
+  series <- rows$.task <- match_keys(columns[memory$key], memory$keys)
+  rows$.truth <- as_number(columns[[memory$outcome]], memory$outcome)
+  rows$.repeat <- forecast_origins(memory, columns, series)
+  rows$.case <- vec_group_id(rows[c(".task", ".repeat", ".horizon")])
+  cases <- vec_slice(rows[c(".task", ".repeat", ".horizon")], vec_unique_loc(rows$.case))
+  rows$.benchmark <- seasonal_naive(memory, cases$.task, cases$.repeat, cases$.horizon)[rows$.case]
+  scale <- naive_scale(memory, memory$timeline$period, 1, cases$.task, cases$.repeat)
+  rows$.scale <- scale[rows$.case]
+  # A scaled score among the metrics is asked about `.truth`.
+  names(memory$data)[[2L]] <- memory$outcome <- ".truth"
+  with_seconds(structure(rows, memory = memory))
+}
+
+# Results as a plain data frame with the same attributes.
+plain_rows <- function(results) {
+  kept <- attributes(results)[setdiff(names(attributes(results)), c("names", "row.names", "class"))]
+  exec(new_data_frame, .subset(results), n = nrow(results), !!!kept)
 }
 
 #' @export
@@ -45,7 +50,7 @@ comparable_rows.foretide_cv <- function(results, period) {
   estimate <- if (is_class_outcome(outcome)) ".pred_class" else ".pred"
   needed <- c(".model", ".repetition", ".fold", ".row", outcome$name, estimate)
   columns <- take_columns(results, needed, "results")
-  rows <- structure(results, class = "data.frame")
+  rows <- plain_rows(results)
   if (is_class_outcome(outcome)) {
     rows$.truth <- as_classes(outcome_codes(outcome, columns), outcome$levels)
     rows$.pred <- rows$.pred_class
@@ -67,39 +72,19 @@ with_seconds <- function(rows) {
   rows
 }
 
-# For each `time` in each `series`, from what was known at the step `origin`: the seasonal naive
-# `forecast`, and the `scale` of that method's errors.
-seasonal_naive <- function(history, period, series, time, origin) {
-  history <- slice_history(history, in_time_order(history))
-  history <- slice_history(history, !is.na(history$data[[history$outcome]]))
-  y <- history$data[[history$outcome]]
-  calendar <- history$calendar
-  season <- function(series, time) {
-    step <- step_at(calendar, series, time)
-    if (feels_clock_changes(calendar)) step <- round(clock_seconds(time) / calendar$size)
-    series * period + step %% period
+# For each of `series`, the seasonal naive forecast from the step `origin`, `horizon` steps ahead.
+seasonal_naive <- function(memory, series, origin, horizon) {
+  seen <- slice_history(memory, !is.na(outcome_values(memory)))
+  timeline <- memory$timeline
+  season <- function(series, step) {
+    if (feels_clock_changes(timeline)) {
+      step <- round(clock_seconds(time_at(timeline, series, step)) / timeline$size)
+    }
+    series * timeline$period + step %% timeline$period
   }
-  latest <- latest_row(history$series, history$step, series, origin)
-  seasons <- season(history$series, times_of(history))
-  in_season <- latest_row(seasons, history$step, season(series, time), origin)
-  mean_change <- function(lag) {
-    changes <- abs(y - lag_by_time(history, y, lag))
-    so_far <- function(x) unlist(lapply(vec_split(x, history$series)$val, cumsum))[latest]
-    means <- so_far(changes %|% 0) / so_far(!is.na(changes))
-    ifelse(means > 0, means, NA_real_) + 0
-  }
-  scale <- mean_change(period)
-  if (anyNA(scale)) scale <- scale %|% mean_change(1)
-  list(forecast = y[in_season %|% latest], scale = scale)
-}
-
-# For each of `wanted`, the last row of that `group` whose step is at most `until`; or NA.
-latest_row <- function(group, step, wanted, until) {
-  span <- diff(range(step, until)) + 1
-  place <- group * span + step
-  rows <- order(place, method = "radix")
-  found <- c(NA, rows)[findInterval(wanted * span + until, place[rows]) + 1L]
-  replace(found, which(group[found] != wanted), NA)
+  wanted <- season(series, origin + horizon)
+  in_season <- latest_row(season(seen$series, seen$step), seen$step, wanted, origin)
+  outcome_values(seen)[in_season %|% latest_row(seen$series, seen$step, series, origin)]
 }
 
 # A list of comparable_rows(), one for each data set, with `.forecastable` and `.shared` added.

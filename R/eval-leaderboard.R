@@ -161,7 +161,9 @@ apply_metric <- function(metric, rows, group) {
   scored$.group <- group[rows$.shared]
   located <- vec_group_loc(scored$.group)
   groups <- as_tidy(list(.group = located$key, .rows = new_list_of(located$loc, integer())))
-  scored <- structure(scored, groups = groups, class = c("grouped_df", class(groups)))
+  scored <- new_data_frame(
+    scored, groups = groups, memory = attr(rows, "memory"), class = c("grouped_df", "tbl_df", "tbl")
+  )
   result <- with_failure(
     inject(metric(scored, truth = !!sym(".truth"), !!!metric_arguments(metric, rows))),
     "metric", "Can't compute one of the {.arg metrics}."

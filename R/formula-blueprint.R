@@ -1,12 +1,14 @@
-# A blueprint records how the training rows became a design matrix, so that later rows can be
-# treated alike. It is a list of:
-#   outcome    see parse_outcome()
-#   weights    the name of the weights column, if any
+# A blueprint records how the training rows became a panel, so that later rows can be treated alike.
+# It is a list of:
+#   outcome    see parse_outcome() and data-classes.R
 #   columns    the columns that the right-hand side reads
 #   terms      the regressors, as a terms object without an environment
 #   variables  for each variable in `terms`: its `code` and, if it is a category, `levels` and
 #              `contrasts`
 #   extras     the code of each expression that the engine reads for itself
+#   bindings   see formula-freeze.R
+#   can        the specification's
+#   period, n_rows  of the history that it was trained on
 
 #' Split a formula's right-hand side into ordinary regressors and an engine's own terms
 #'
@@ -21,9 +23,9 @@ formula_parts <- function(spec) {
 #' @export
 formula_parts.default <- function(spec) {
   right <- spec$formula[[3L]]
-  pooled <- intersect(c("|", "||", "s", "ar1", "ar"), term_functions(right))
-  if (length(pooled) > 0L) {
-    fail("formula", "{spec$title} models take no {.code {pooled}} terms.")
+  mixed <- intersect(c("|", "||", "s", "ar1", "ar"), term_functions(right))
+  if (length(mixed) > 0L) {
+    fail("formula", "{spec$title} models take no {.code {mixed}} terms.")
   }
   list(regressors = right, extras = list())
 }
@@ -46,7 +48,7 @@ expand_dot <- function(formula, columns) {
 }
 
 # The part of a blueprint that needs only the names of the data's columns.
-draft_blueprint <- function(spec, available, weights) {
+draft_blueprint <- function(spec, available, classes = NULL) {
   parts <- formula_parts(spec)
   terms <- with_failure(
     stats::terms(new_formula(NULL, parts$regressors, baseenv()), simplify = TRUE),
@@ -57,15 +59,29 @@ draft_blueprint <- function(spec, available, weights) {
   environment(terms) <- NULL
   variables <- as.list(attr(terms, "variables"))[-1L]
   names(variables) <- vapply(variables, deparse1, "")
-  columns <- lapply(c(variables, parts$extras), columns_read, available, spec$bindings)
+  variables <- lapply(variables, with_constants, spec$bindings)
+  extras <- lapply(parts$extras, with_constants, spec$bindings)
+  columns <- lapply(c(variables, extras), columns_read, available)
+  outcome <- c(parse_outcome(spec$formula), classes)
+  check_class_formula(spec, outcome, terms)
   list(
-    outcome = parse_outcome(spec$formula), weights = weights,
-    columns = unique(as.character(unlist(columns))), terms = terms,
-    variables = lapply(variables, function(code) list(code = code)), extras = parts$extras
+    outcome = outcome, columns = unique(as.character(unlist(columns))), terms = terms,
+    variables = lapply(variables, function(code) list(code = code)), extras = extras,
+    bindings = spec$bindings, can = spec$can
   )
 }
 
-columns_read <- function(expr, available, bindings) {
+check_class_formula <- function(spec, outcome, terms) {
+  n <- length(outcome$levels)
+  if (n > 0L && outcome$transform != "identity") {
+    fail("formula", "Can't take {.fn {outcome$transform}} of classes.")
+  }
+  if (n > 0L && !(n == 2L && spec_can(spec, "odds")) && length(attr(terms, "offset")) > 0L) {
+    fail("formula", "With classes, an offset is only for a logistic regression on two of them.")
+  }
+}
+
+columns_read <- function(expr, available) {
   used <- all.vars(expr)
   columns <- intersect(used, available)
   if (length(columns) == 0L && !any(names(time_terms) %in% called_functions(expr))) {
@@ -79,9 +95,16 @@ blueprint_code <- function(blueprint) {
   c(lapply(blueprint$variables, `[[`, "code"), blueprint$extras)
 }
 
-train_blueprint <- function(blueprint, history, bindings) {
-  mask <- formula_mask(history, bindings)
-  check_terms_can_run(blueprint, history, mask)
+train_blueprint <- function(blueprint, history) {
+  if (is_class_outcome(blueprint$outcome)) {
+    blueprint$outcome <- with_seen_classes(blueprint$outcome, history$data)
+  }
+  check_transformable(outcome_values(history), blueprint$outcome)
+  blueprint$period <- history$timeline$period
+  blueprint$n_rows <- length(history$series)
+  bindings <- blueprint$bindings
+  delayedAssign("mask", formula_mask(history, bindings))
+  check_terms_can_run(blueprint, history)
   train <- function(code, label) {
     if (!is.call(code)) {
       return(code)
@@ -98,14 +121,27 @@ train_blueprint <- function(blueprint, history, bindings) {
   blueprint
 }
 
-check_terms_can_run <- function(blueprint, history, mask) {
+# Some of a table's rows train a blueprint of their own. It keeps the levels of the `whole` table's,
+# so it can read any of the other rows.
+retrain_blueprint <- function(draft, whole, history) {
+  if (has_index(history) || whole$n_rows == length(history$series)) {
+    return(whole)
+  }
+  blueprint <- train_blueprint(draft, history)
+  blueprint$variables <- Map(whole$variables, blueprint$variables, f = function(learnt, own) {
+    replace(learnt, "code", own["code"])
+  })
+  blueprint
+}
+
+check_terms_can_run <- function(blueprint, history) {
   code <- blueprint_code(blueprint)
   timed <- intersect(names(time_terms), unlist(lapply(code, called_functions)))
   if (length(timed) > 0L && !has_index(history)) {
     fail("no_index", "{.fn {timed}} need{?s/} a time: give {.fn fit} an {.arg index}.")
   }
   outcome <- blueprint$outcome$name
-  if (outcome %in% blueprint$columns && column_reach(blueprint, outcome, mask) < 1) {
+  if (outcome %in% blueprint$columns && column_reach(list(blueprint), outcome, history) < 1) {
     fail("formula", c(
       "The outcome, {.field {outcome}}, is also a regressor.",
       i = "Remove it from the right-hand side, or use {.fn lag} for its earlier values."
@@ -113,8 +149,16 @@ check_terms_can_run <- function(blueprint, history, mask) {
   }
 }
 
-column_reach <- function(blueprint, column, mask) {
-  min(Inf, vapply(blueprint_code(blueprint), lag_reach, 0, column, mask))
+# How many steps ahead all of `blueprints` can go without later values of `column`.
+column_reach <- function(blueprints, column, history) {
+  reading <- Filter(function(blueprint) column %in% blueprint$columns, blueprints)
+  min(Inf, unlist(lapply(reading, function(blueprint) {
+    lapply(blueprint_code(blueprint), lag_reach, column, formula_mask(history, blueprint$bindings))
+  })))
+}
+
+blueprint_columns <- function(blueprints) {
+  unique(as.character(unlist(lapply(blueprints, `[[`, "columns"))))
 }
 
 # Writes into `code` what it learns from the rows as a whole: knots, centres, summaries.

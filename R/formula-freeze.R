@@ -1,5 +1,6 @@
 # A fit keeps no environment. What a formula takes from its surroundings is copied at fit time as
-# plain data: values as they are, package functions by name, and the user's functions as code.
+# plain data, its `bindings`: values as they are, package functions by name, and the user's
+# functions as code. Of `settings$base` or `mean(d$x)` only the value is kept, under that name.
 
 formula_operators <- c("+", "-", "*", ":", "(")
 
@@ -7,6 +8,8 @@ freeze_spec <- function(spec, columns) {
   if (is.null(spec$bindings)) {
     spec$bindings <- formula_bindings(spec$formula, columns)
     environment(spec$formula) <- NULL
+    # A function typed in a formula refers to the text of the whole script.
+    if (is.call(spec$formula[[3L]])) spec$formula[[3L]] <- utils::removeSource(spec$formula[[3L]])
   }
   spec
 }
@@ -16,13 +19,78 @@ formula_bindings <- function(formula, columns) {
   if (all(all.names(right) %in% c(columns, names(time_terms), formula_operators))) {
     return(list())
   }
-  freeze_globals(new_function(NULL, right, environment(formula) %||% baseenv()), columns)
+  code <- new_function(NULL, right, environment(formula) %||% baseenv())
+  freeze_code(code, constant_calls(right, columns), columns)
+}
+
+# The bindings of a function, once the calls in the list `constants` are replaced by their values.
+freeze_code <- function(fn, constants, columns = character(), callers = list()) {
+  names(constants) <- vapply(constants, deparse1, "")
+  # One that fails is left in place, to fail if it is ever reached.
+  values <- lapply(constants, function(code) try(eval(code, environment(fn)), silent = TRUE))
+  values <- Filter(function(value) !inherits(value, "try-error"), values[unique(names(values))])
+  home <- list2env(values, parent = environment(fn))
+  folded <- new_function(formals(fn), with_constants(body(fn), values), home)
+  freeze_globals(folded, columns, callers)
+}
+
+# The largest calls in a formula's right side that read variables, none of them a column.
+constant_calls <- function(expr, columns) {
+  if (!is.call(expr)) {
+    return(list())
+  }
+  if (is_call(expr, c("function", "~"))) {
+    return(picked_parts(expr, setdiff(free_variables(expr), columns)))
+  }
+  used <- free_variables(expr)
+  is_syntax <- is_call(expr, c(formula_operators, "/", "^", "%in%", "|", "||", "offset"))
+  varies <- any(used %in% columns) || any(names(time_terms) %in% called_functions(expr))
+  if (length(used) > 0L && !varies && !is_syntax) {
+    return(list(expr))
+  }
+  do.call(c, lapply(unname(as.list(expr)), constant_calls, columns))
+}
+
+free_variables <- function(expr) {
+  if (is_call(expr, "~")) {
+    return(all.vars(expr))
+  }
+  codetools::findGlobals(new_function(NULL, expr, baseenv()), merge = FALSE)$variables
+}
+
+# Parts that code picks out of `globals`, such as `a$b[["c"]]`. Other calls in a function are not
+# run ahead of time, since they may draw random numbers or have effects.
+picked_parts <- function(expr, globals) {
+  is_pick <- function(expr) {
+    is_fixed <- is_call(expr, c("$", "@")) || is_call(expr, c("[[", "[")) &&
+      all(vapply(as.list(expr)[-(1:2)], function(i) is_missing(i) || is.atomic(i), TRUE))
+    is_fixed && (is_symbol(expr[[2L]], globals) || is_pick(expr[[2L]]))
+  }
+  if (!is.call(expr)) {
+    return(list())
+  }
+  if (is_pick(expr)) list(expr) else do.call(c, lapply(unname(as.list(expr)), picked_parts, globals))
+}
+
+# Puts its name in the place of each call that `bindings` holds the value of.
+with_constants <- function(expr, bindings) {
+  if (!is.call(expr) || length(bindings) == 0L) {
+    return(expr)
+  }
+  if (deparse1(expr) %in% names(bindings)) {
+    return(sym(deparse1(expr)))
+  }
+  parts <- which(vapply(as.list(expr), is.call, TRUE))
+  if (is_call(expr, c("<-", "<<-", "="))) parts <- setdiff(parts, 2L)
+  for (i in parts) expr[[i]] <- with_constants(expr[[i]], bindings)
+  expr
 }
 
 # Gives each formula in `x` a copy of what it takes from its surroundings, to go to another process.
 self_contained <- function(x, columns) {
   if (is_formula(x, scoped = TRUE)) {
-    environment(x) <- thaw_bindings(formula_bindings(x, columns))
+    code <- new_function(NULL, x[[length(x)]], environment(x))
+    environment(x) <- thaw_bindings(freeze_globals(code, columns))
   } else if (is.list(x) && !is.data.frame(x)) {
     x[] <- lapply(x, self_contained, columns)
   }
@@ -43,7 +111,7 @@ freeze_globals <- function(fn, columns = character(), callers = list()) {
     in_base <- get0(names(found)[[i]], baseenv(), ifnotfound = zap())
     !identical(found[[i]], in_base) && !any(vapply(callers, identical, TRUE, found[[i]]))
   }, TRUE)
-  Map(freeze_value, found[wanted], names(found)[wanted], MoreArgs = list(c(callers, fn)))
+  Map(freeze_value, found[wanted], names(found)[wanted], MoreArgs = list(callers))
 }
 
 freeze_value <- function(value, name, callers) {
@@ -56,9 +124,13 @@ freeze_value <- function(value, name, callers) {
     return(list(package = package))
   }
   bare <- utils::removeSource(value)
+  globals <- codetools::findGlobals(bare, merge = FALSE)$variables
+  # A name that the function assigns to is its own.
+  globals <- setdiff(globals, codetools::findFuncLocals(formals(bare), body(bare)))
+  bindings <- freeze_code(bare, picked_parts(body(bare), globals), callers = c(callers, value))
   list(
-    code = call("function", formals(bare), body(bare)),
-    bindings = freeze_globals(value, callers = callers)
+    code = call("function", formals(bare), with_constants(body(bare), bindings)),
+    bindings = bindings
   )
 }
 

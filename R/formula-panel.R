@@ -1,65 +1,53 @@
-# A panel is what engines see: a data frame sorted by series and step, with the columns
-#   row          the row in the history that it came from
-#   series       an integer
-#   step, time   absent for a tabular model
-#   y            the outcome, transformed and less any offset. NA where it, or anything that
-#                predicts it, is missing; and always in future rows. Classes are integers from 1
-#   x            the design matrix, with an "(Intercept)" column unless the formula drops it
-#   variables    in place of `x`, for a model that can take "variables": a data frame of them
-#   complete     whether the row has all its regressors. A model that can take "missing" ones needs
-#                only its offsets, and finds NA in `x`, `categories` and `extras`
-#   categories   a data frame of the factors behind `x`
-#   extras       a data frame of the values of `formula_parts()$extras`
-#   offset, weights  absent unless used
+# From a history to a panel (data-panel.R), by way of a blueprint.
 
-past_panel <- function(model) {
-  history <- model$history
-  panel <- replay_blueprint(model, history)
-  outcome <- model$blueprint$outcome
-  y <- if (is_class_outcome(outcome)) {
-    match(outcome_codes(outcome, history$data), outcome$seen)
-  } else {
-    transform_of(outcome)$forward(history$data[[outcome$name]]) - (panel$offset %||% 0)
-  }
-  panel$y <- replace(y, !panel$complete, NA)
-  if (length(model$blueprint$weights) > 0L) {
-    panel$weights <- history$data[[model$blueprint$weights]]
-  }
+past_panel <- function(blueprint, history) {
+  panel <- replay_blueprint(blueprint, history)
+  y <- working_outcome(history, blueprint$outcome)
+  if (!is_class_outcome(blueprint$outcome) && !is.null(panel$offset)) y <- y - panel$offset
+  panel$y <- if (all(panel$complete)) y else replace(y, !panel$complete, NA)
+  if (length(history$weights) > 0L) panel$weights <- history$data[[history$weights]]
+  if (spec_can(blueprint, "outcome")) panel$outcome <- outcome_values(history)
+  panel$group <- history$group
   sort_panel(panel, history)
 }
 
-# `later` is a history of the future rows, without their outcome.
-future_panel <- function(model, later) {
-  UseMethod("future_panel")
+# The outcome on the scale of its transform, or as the numbers of its classes.
+working_outcome <- function(history, outcome) {
+  if (!is_class_outcome(outcome)) {
+    return(transform_of(outcome)$forward(outcome_values(history)))
+  }
+  match(outcome_codes(outcome, history$data), outcome$seen %||% seq_along(outcome$levels))
 }
 
-#' @export
-future_panel.default <- function(model, later) {
+# `later` is from locate_rows(), and its outcome is not read.
+later_panel <- function(blueprint, history, later) {
   n <- length(later$series)
-  lagged <- "lag" %in% unlist(lapply(blueprint_code(model$blueprint), called_functions))
-  context <- if (lagged) append_history(model$history, later) else later
-  panel <- replay_blueprint(model, context, length(context$series) - n + seq_len(n))
+  lagged <- "lag" %in% unlist(lapply(blueprint_code(blueprint), called_functions))
+  context <- if (lagged) append_history(history, later) else later
+  panel <- replay_blueprint(blueprint, context, if (lagged) length(context$series) - n + seq_len(n))
   panel$y <- rep(NA_real_, n)
   sort_panel(panel, later)
 }
 
-sort_panel <- function(panel, history) {
-  time <- if (has_index(history)) list(step = history$step, time = times_of(history))
-  columns <- c(list(row = seq_along(history$series), series = history$series), time, panel)
-  panel <- new_data_frame(columns)
-  sorted <- in_time_order(history)
-  if (is.unsorted(sorted)) vec_slice(panel, sorted) else panel
+# The columns of a panel that come from the formula, for `rows` of `history` (NULL for all).
+replay_blueprint <- function(blueprint, history, rows = NULL) {
+  values <- evaluate_blueprint(blueprint, history, rows)
+  frame <- values$frame
+  offsets <- attr(blueprint$terms, "offset")
+  regressors <- if (spec_can(blueprint, "variables")) {
+    list(variables = frame[setdiff(seq_along(frame), offsets)])
+  } else {
+    list(x = design_matrix(blueprint$terms, frame))
+  }
+  c(
+    regressors, values[c("complete", "extras")],
+    list(categories = frame[vapply(frame, is.factor, TRUE)]),
+    if (length(offsets) > 0L) list(offset = as.vector(Reduce(`+`, .subset(frame, offsets))))
+  )
 }
 
-# Puts values that follow a panel's rows back in the order of the user's rows.
-unsort <- function(values, panel) {
-  if (is.unsorted(panel$row)) vec_slice(values, order(panel$row, method = "radix")) else values
-}
-
-# Evaluates the formula on `history`, and keeps `rows` (NULL for all).
-replay_blueprint <- function(model, history, rows = NULL) {
-  blueprint <- model$blueprint
-  mask <- formula_mask(history, model$spec$bindings)
+evaluate_blueprint <- function(blueprint, history, rows = NULL) {
+  delayedAssign("mask", formula_mask(history, blueprint$bindings))
   n <- length(rows %||% history$series)
   evaluate <- function(code, label) {
     value <- evaluate_term(code, label, mask)
@@ -71,26 +59,19 @@ replay_blueprint <- function(model, history, rows = NULL) {
     conform_variable(evaluate(variable$code, label), variable, label)
   }, blueprint$variables, names(blueprint$variables)))
   extras <- new_data_frame(Map(evaluate, blueprint$extras, names(blueprint$extras)), n = n)
-  offsets <- .subset(frame, attr(blueprint$terms, "offset"))
-  # A missing key names a series like any other.
-  inputs <- c(frame, extras[!names(extras) %in% history$key])
-  needed <- if (spec_can(model$spec, "missing")) offsets else inputs
-  regressors <- if (spec_can(model$spec, "variables")) {
-    list(variables = frame[setdiff(names(frame), names(offsets))])
+  needed <- if (spec_can(blueprint, "missing")) {
+    .subset(frame, attr(blueprint$terms, "offset"))
   } else {
-    list(x = design_matrix(blueprint$terms, frame))
+    # A missing key names a series like any other.
+    c(frame, extras[!names(extras) %in% history$key])
   }
-  c(
-    regressors,
-    list(
-      complete = vec_detect_complete(new_data_frame(needed, n = n)),
-      categories = frame[vapply(frame, is.factor, TRUE)], extras = extras
-    ),
-    if (length(offsets) > 0L) list(offset = as.vector(Reduce(`+`, offsets)))
-  )
+  list(frame = frame, extras = extras, complete = vec_detect_complete(new_data_frame(needed, n = n)))
 }
 
 design_matrix <- function(terms, frame) {
+  if (length(frame) == 0L && attr(terms, "intercept") == 1L) {
+    return(matrix(1, nrow(frame), dimnames = list(NULL, "(Intercept)")))
+  }
   attr(frame, "terms") <- terms
   x <- stats::model.matrix(terms, frame)
   dimnames(x) <- list(NULL, colnames(x))
@@ -160,39 +141,7 @@ conform_category <- function(value, variable, label) {
   structure(codes, levels = levels, class = "factor", contrasts = variable$contrasts)
 }
 
-without_intercept <- function(x) {
-  x[, colnames(x) != "(Intercept)", drop = FALSE]
-}
-
-weights_of <- function(rows) {
-  rows$weights %||% rep(1, length(rows$y))
-}
-
-counted_rows <- function(past) {
-  used <- which(!is.na(past$y) & (past$weights %||% 1) > 0)
-  if (length(used) == 0L) {
-    fail("no_data", "No row has an outcome, all its regressors and a weight above zero.")
-  }
-  used
-}
-
-# The steps from each series' first row to its last.
-series_spans <- function(rows) {
-  group_max(rows$step, rows$series) - group_min(rows$step, rows$series) + 1
-}
-
-# The step of each series' last usable outcome; -Inf for a series with none.
-last_steps <- function(past, n) {
-  seen <- !is.na(past$y)
-  replace(rep(-Inf, n), past$series[seen], past$step[seen])
-}
-
-latest_rows <- function(past, n) {
-  seen <- which(!is.na(past$y))
-  replace(rep(NA_integer_, n), past$series[seen], seen)
-}
-
-observed_rows <- function(past) {
-  used <- counted_rows(past)
-  if (length(used) == nrow(past)) past else vec_slice(past, used)
+# For the rows of a table; NULL if the formula has no offset.
+offset_of <- function(blueprint, history) {
+  if (length(attr(blueprint$terms, "offset")) > 0L) replay_blueprint(blueprint, history)$offset
 }

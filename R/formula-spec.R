@@ -1,24 +1,53 @@
 #' Make a specification
 #'
-#' @param family A character vector of model families, most specific first. `"arima"` gives the
-#'   specification the class `foretide_arima` and its fits `foretide_arima_fit`.
+#' @param kind A character vector of kinds of model, most specific first. `"arima"` gives the
+#'   classes `foretide_arima`, `foretide_arima_engine` and `foretide_arima_fit`.
 #' @param title A string that names the model to users.
 #' @param formula A two-sided formula.
 #' @param settings A named list of checked settings.
 #' @param can A character vector of what the model can do beyond forecasting the series it saw:
-#'   `"tabular"` (fit without an index), `"weights"`, `"new_series"` (forecast an unseen key),
-#'   `"classes"` (see `engine_classify()`), `"missing"` (use rows with missing regressors),
-#'   `"odds"` (add an offset to an event's log odds).
+#'   `"tabular"` (fit without an index), `"new_series"` (forecast an unseen key), `"classes"`,
+#'   `"odds"` (add an offset to an event's log odds), `"bags"` (predict every row of a table from
+#'   folds of its own); take `"weights"`, `"events"` or `"holidays"`; and those in data-panel.R.
+#' @param ... Further parts. `conformal` and `decisions` ask for layers, and `members` are
+#'   specifications.
 #' @noRd
-new_spec <- function(family, title, formula, settings = list(), can = character()) {
+new_spec <- function(kind, title, formula, settings = list(), can = character(), ...) {
   if (!is_formula(formula, lhs = TRUE)) {
     fail_argument(formula, "formula", "a formula with an outcome, such as rides ~ 1")
   }
   parse_outcome(formula)
   structure(
-    list(title = title, formula = formula, settings = settings, can = can),
-    class = c(paste0("foretide_", family), "foretide_spec")
+    list(title = title, formula = formula, settings = settings, can = can, ...),
+    class = c(paste0("foretide_", kind), "foretide_spec")
   )
+}
+
+# The same request, for another kind of model to meet.
+respecify <- function(spec, kind, can = spec$can, title = spec$title) {
+  others <- unclass(spec)[setdiff(names(spec), c("title", "formula", "settings", "can"))]
+  exec(new_spec, kind, title, spec$formula, spec$settings, can, !!!others)
+}
+
+# The classes of what is made from a specification, such as its "engine".
+kind_classes <- function(spec, what) {
+  c(paste0(setdiff(class(spec), "foretide_spec"), "_", what), paste0("foretide_", what))
+}
+
+parse_outcome <- function(formula) {
+  left <- formula[[2L]]
+  if (is_call(left, "factor", n = 1L) && is_symbol(left[[2L]])) left <- left[[2L]]
+  if (is_symbol(left)) {
+    return(list(name = as_string(left), transform = "identity"))
+  }
+  if (!is_call(left, names(outcome_transforms), n = 1L) || !is_symbol(left[[2L]])) {
+    fail("formula", c(
+      "Can't undo {.code {deparse1(left)}} in the forecasts.",
+      i = "The outcome must be a column, alone or inside {.fn log}, {.fn log1p} or {.fn sqrt}.",
+      i = "For anything else, compute a new column first."
+    ))
+  }
+  list(name = as_string(left[[2L]]), transform = call_name(left))
 }
 
 # Lets a model that works one way on a table and another on a series choose, once fit() knows which.
@@ -31,9 +60,19 @@ specialise.default <- function(spec, has_index) {
   spec
 }
 
+# Lets a model that classifies with another engine swap its specification for that one's.
+for_classes <- function(spec) {
+  UseMethod("for_classes")
+}
+
+#' @export
+for_classes.default <- function(spec) {
+  spec
+}
+
 # For a model that is being fitted to a table, though it can also forecast.
-check_no_series_settings <- function(spec) {
-  settings <- spec$settings[c("holidays", "events", "horizon", "period", "gru")]
+check_no_series_settings <- function(settings) {
+  settings <- settings[c("holidays", "events", "horizon", "period", "gru")]
   idle <- names(Filter(function(x) !is.null(x) && !isFALSE(x), settings))
   if (length(idle) > 0L) {
     fail("no_index", "{.arg {idle}} need{?s/} a time: give {.fn fit} an {.arg index}.")
@@ -44,14 +83,15 @@ spec_can <- function(spec, ability) {
   ability %in% spec$can
 }
 
-#' @export
-print.foretide_spec <- function(x, ...) {
-  settings <- Filter(Negate(is.null), x$settings)
-  cli::cat_line("<", x$title, " specification> ", deparse1(x$formula))
-  cli::cat_line(sprintf("  %s = %s", names(settings), vapply(settings, format_setting, "")))
-  invisible(x)
+shared_outcome <- function(specs) {
+  outcomes <- unique(vapply(specs, function(spec) parse_outcome(spec$formula)$name, ""))
+  if (length(outcomes) > 1L) {
+    fail("argument", "The models must share one outcome, not {.field {outcomes}}.")
+  }
+  outcomes
 }
 
-format_setting <- function(value) {
-  if (is_bare_atomic(value)) deparse1(value, control = NULL) else paste0("<", class(value)[1], ">")
+# A part of a specification and of its members at any depth, end to end.
+gather_specs <- function(spec, read) {
+  do.call(c, c(list(read(spec)), unname(lapply(spec$members, gather_specs, read))))
 }

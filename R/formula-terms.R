@@ -40,7 +40,9 @@ time_terms <- list(
     }
   },
   fourier = function(history) {
-    function(period, k = K, K = 1) fourier_waves(history, period, k) # nolint: object_name_linter.
+    function(period, k = K, K = 1) { # nolint: object_name_linter.
+      fourier_waves(history$timeline, times_of(history), period, k)
+    }
   },
   trend = function(history) function() history$step
 )
@@ -48,7 +50,9 @@ time_terms <- list(
 # An environment in which a formula's expressions can be evaluated on the rows of a history.
 formula_mask <- function(history, bindings) {
   terms <- lapply(time_terms, function(make) make(history))
-  list2env(history$data, parent = list2env(terms, parent = thaw_bindings(bindings)))
+  mask <- list2env(history$data, parent = list2env(terms, parent = thaw_bindings(bindings)))
+  if (history$outcome %in% names(mask)) mask[[history$outcome]] <- outcome_values(history)
+  mask
 }
 
 # The names of the functions that `expr` calls, at any depth.
@@ -63,23 +67,6 @@ check_lagged <- function(x, name) {
   if (is.double(x)) check_finite(x, name) else check_not_text_numbers(x, name)
 }
 
-lag_by_time <- function(history, x, k) {
-  if (!is_integerish(k, finite = TRUE) || length(k) == 0L || any(k < 0)) {
-    fail_argument(k, "k", "whole numbers of steps back")
-  }
-  sorted <- in_time_order(history)
-  lags <- lapply(k, function(back) {
-    vec_slice(x, panel_earlier_rows(history$series, history$step, sorted, back))
-  })
-  if (length(k) == 1L) {
-    return(lags[[1L]])
-  }
-  if (!is.numeric(x) && !is.logical(x)) {
-    fail("formula", "Several lags at once need a numeric column. Write one {.fn lag} for each.")
-  }
-  do.call(cbind, set_names(lapply(lags, `+`, 0), k))
-}
-
 # How many steps ahead `expr` can be computed without later values of `column`.
 lag_reach <- function(expr, column, mask) {
   if (!is.call(expr)) {
@@ -90,23 +77,4 @@ lag_reach <- function(expr, column, mask) {
     return(eval(expr, mask))
   }
   min(Inf, vapply(expr[-1L], lag_reach, 0, column, mask))
-}
-
-fourier_waves <- function(history, period, k) {
-  calendar <- history$calendar
-  steps <- if (is_string(period, c("day", "week", "year"))) steps_in(calendar, period) else period
-  if (!is_number(steps) || !is.finite(steps) || steps < 2) {
-    expected <- paste0("a span of at least two steps (a step is ", describe_step(calendar), ")")
-    fail_argument(period, "period", expected)
-  }
-  check_count(k, max = min(floor(steps / 2), 500))
-  unit <- if (calendar$unit == "second") "clock" else calendar$unit
-  cycles <- (position(times_of(history), unit) / calendar$size) %% steps / steps
-  waves <- by_unique(cycles, function(distinct) {
-    angles <- outer(2 * distinct, seq_len(k))
-    cbind(sinpi(angles), cospi(angles))
-  })
-  colnames(waves) <- paste0(rep(c("sin", "cos"), each = k), seq_len(k))
-  # A wave two steps long has only one phase.
-  waves[, setdiff(order(rep(seq_len(k), 2L)), if (2 * k == steps) k), drop = FALSE]
 }

@@ -1,95 +1,108 @@
-# A conformal series model is the model itself, with the class "foretide_conformal_fit" in front and
-# `engine$conformal` added: a list of its `calibration` and, for a model whose engine changes as it
-# advances, the `anchor`: that engine as it was estimated.
+# Intervals and paths for series, from the errors of the inner layer's rolling forecasts. It holds
+# out the last stretch of each series, keeps a `record` (layer-record.R) of the errors there, and
+# fits again to all the rows. Its `options` are the user's if it was `asked` for, and may also be:
+#   share        the most of a series to hold out
+#   most_errors  the number that is enough, which leaves a large panel more rows to train on
+#   period       in place of the timeline's
+#   far          whether to measure how errors grow past the horizon
+#   own_quantiles  whether the inner layer's stand
 
-#' @export
-engine_fit.foretide_conformal_fit <- function(model, past) {
-  options <- model$spec$conformal
-  model <- without_conformal(model)
-  size <- options$calibration
-  is_share <- isTRUE(size < 1)
-  settings <- series_settings(model, options, steps = if (!is_share) size)
-  since <- if (is_share) {
-    training_ends(model, past, Inf, share = size)
-  } else {
-    training_ends(model, past, settings$steps, share = if (is.null(size)) 1 / 3 else 3 / 4)
+plan_conformal <- function(layer, options) {
+  allowed <- c("calibration", "horizon", "half_life", "rate", "refit")
+  check_options_apply(options, series_methods, allowed, "a series")
+  new_layer("conformal", inner = layer, options = options, asked = TRUE)
+}
+
+# An option that does not apply would otherwise be ignored without a word.
+check_options_apply <- function(options, methods, allowed, subject) {
+  if (!(options$method %||% methods[[1L]]) %in% methods) {
+    fail_argument(options$method, "method", paste(toString(quote_text(methods)), "for", subject))
   }
-  held_out <- past$step > since[past$series]
-  earlier <- cut_back(model, past, !held_out)
-  model$engine <- engine_fit(earlier$model, earlier$past)
-  calibration <- new_calibration(model, past, since, settings)
-  if (isFALSE(options$refit)) {
-    return(with_calibration(engine_advance(model, past, held_out), calibration, model$engine))
+  idle <- setdiff(names(options), c("method", "symmetric", allowed))
+  if (length(idle) > 0L) {
+    fail("argument", "{.arg {idle}} do{?es/} not apply to {subject}.")
   }
-  calibration$since <- calibration$last
-  model$engine <- NULL
-  with_calibration(engine_fit(model, past), calibration)
-}
-
-series_settings <- function(model, options, steps) {
-  chosen <- options[setdiff(names(options), c("calibration", "refit"))]
-  inject(calibration_settings(model, steps = steps, !!!chosen))
-}
-
-with_calibration <- function(engine, calibration, anchor = engine) {
-  anchor <- if (!identical(anchor, engine)) anchor
-  engine$conformal <- list(calibration = calibration, anchor = anchor)
-  engine
-}
-
-conformalize_series <- function(model, rows, options) {
-  allowed <- c("horizon", "half_life", "rate")
-  check_options_apply(options, series_methods, allowed, "a fitted series model")
-  check_calibration_rows(rows)
-  moved <- advance(model, rows)
-  since <- last_steps(past_panel(model), n_series(model))
-  as_estimated <- replace(moved, "engine", list(model$engine))
-  settings <- series_settings(moved, options, steps = NULL)
-  calibration <- new_calibration(as_estimated, past_panel(moved), since, settings)
-  moved$engine <- with_calibration(moved$engine, calibration, model$engine)
-  moved$spec <- conformal_spec(moved$spec, NULL, options)
-  structure(moved, class = c("foretide_conformal_fit", class(moved)))
 }
 
 #' @export
-engine_advance.foretide_conformal_fit <- function(model, past, is_new) {
-  conformal <- model$engine$conformal
-  model <- without_conformal(model)
-  advanced <- engine_advance(model, past, is_new)
-  model$engine <- conformal$anchor %||% model$engine
-  with_calibration(advanced, advance_calibration(conformal$calibration, model, past), model$engine)
-}
-
-#' @export
-engine_forecast.foretide_conformal_fit <- function(model, past, future, probs) {
-  prediction <- engine_forecast(without_conformal(model), past, future, numeric())
-  calibrated_forecast(model$engine$conformal$calibration, prediction, future, probs)
-}
-
-#' @export
-engine_simulate.foretide_conformal_fit <- function(model, past, future, nsim) {
-  prediction <- engine_forecast(without_conformal(model), past, future, numeric())
-  calibrated_paths(model$engine$conformal$calibration, prediction, future, nsim)
-}
-
-# The model's own methods may call other generics, which must not find the calibration.
-#' @export
-engine_fitted.foretide_conformal_fit <- function(model, past) {
-  engine_fitted(without_conformal(model), past)
-}
-
-#' @export
-engine_roll.foretide_conformal_fit <- function(model, past, windows, since) {
-  engine_roll(without_conformal(model), past, windows, since)
-}
-
-#' @export
-print.foretide_conformal_fit <- function(x, ...) {
-  print(without_conformal(x))
-  calibration <- x$engine$conformal$calibration
-  cli::cat_line(sprintf(
-    "Conformal intervals (%s) from %s errors, up to %s steps ahead", calibration$settings$method,
-    big_number(sum(!is.na(calibration$errors))), calibration$settings$horizon
+layer_fit.foretide_conformal_layer <- function(layer, history) {
+  outcomes <- layer_outcomes(layer, history)
+  settings <- record_settings(layer, history)
+  until <- training_ends(outcomes, layer$options, settings)
+  due <- extend_record(new_record(outcomes, until, settings), outcomes)
+  tried <- layer_trial(layer$inner, history, list(
+    until = until, targets = due$targets, horizon = settings$horizon, outcomes = outcomes
   ))
-  invisible(x)
+  layer$inner <- tried$layer
+  layer$record <- with_growth(add_errors(due, outcomes, tried$dist))
+  if (isTRUE(layer$options$far)) {
+    roll <- function(targets) layer_predict(layer$inner, history, targets)
+    layer$record <- with_far_growth(layer$record, outcomes, roll)
+  }
+  if (isFALSE(layer$options$refit)) {
+    layer$inner <- layer_advance(layer$inner, history)
+  } else {
+    layer$record$since <- layer$record$last
+    layer$inner <- layer_refit(layer$inner, history)
+  }
+  layer
+}
+
+# For each series, the last step to train on.
+training_ends <- function(outcomes, options, settings) {
+  size <- options$calibration
+  steps <- if (isTRUE(size < 1)) Inf else settings$steps
+  if (!is.null(options$most_errors)) {
+    enough <- options$most_errors %/% (n_series(outcomes) * settings$horizon)
+    steps <- min(steps, max(2 * settings$horizon, enough))
+  }
+  share <- options$share %||% if (is.null(size)) 1 / 3 else if (size < 1) size else 3 / 4
+  count <- observation_counts(outcomes)
+  kept <- cumsum(count) - floor(share * count)
+  earliest <- replace(c(-Inf, outcomes$step[!is.na(outcomes$y)])[kept + 1L], count == 0L, -Inf)
+  pmax(earliest, last_steps(outcomes) - steps)
+}
+
+# Wraps a tree that was fitted to the rows `before`, with a record of the later ones in `history`.
+conformal_after <- function(inner, options, before, history) {
+  layer <- new_layer("conformal", inner = inner, options = options, asked = TRUE)
+  since <- last_steps(layer_outcomes(inner, before))[seq_len(n_series(history))] %|% -Inf
+  layer$record <- new_record(layer_outcomes(inner, history), since, record_settings(layer, history))
+  layer <- layer_advance(layer, history)
+  layer$record <- with_growth(layer$record)
+  layer
+}
+
+#' @export
+layer_advance.foretide_conformal_layer <- function(layer, history) {
+  outcomes <- layer_outcomes(layer, history)
+  due <- extend_record(layer$record, outcomes)
+  layer$record <- add_errors(due, outcomes, layer_predict(layer$inner, history, due$targets))
+  layer$inner <- layer_advance(layer$inner, history)
+  layer
+}
+
+#' @export
+layer_predict.foretide_conformal_layer <- function(layer, history, targets, probs = numeric()) {
+  if (is.null(later_of(targets)) || isTRUE(layer$options$own_quantiles)) {
+    return(layer_predict(layer$inner, history, targets, probs))
+  }
+  dist <- layer_predict(layer$inner, history, targets)
+  needs_spread <- dist_is_transformed(dist) && anyNA(dist_sd(dist) %||% NA)
+  if (length(probs) == 0L && !needs_spread) {
+    return(dist)
+  }
+  recorded_dist(layer$record, scale_record(layer$record, dist, targets), dist, targets, probs)
+}
+
+#' @export
+layer_sampler.foretide_conformal_layer <- function(layer, history, targets) {
+  dist <- layer_predict(layer$inner, history, targets)
+  scaled <- scale_record(layer$record, dist, targets)
+  replay <- replayed_scores(layer$record, scaled$scores, targets)
+  list(
+    dist = recorded_dist(layer$record, scaled, dist, targets, numeric()),
+    draw = function(nsim) dist_location(dist) + scaled$size * replay(nsim),
+    exact = layer$record$settings$symmetric && !dist_is_transformed(dist)
+  )
 }

@@ -1,4 +1,4 @@
-# Weights from the errors of an inner backtest. See docs/combining.md. Losses and weights are
+# Weights from the errors of a trial on series. See docs/combining.md. Losses and weights are
 # matrices with a column for each member and a row for each series in each band of horizons.
 
 # Weights follow a bell curve of this width in the logarithm of the loss over the best one: small
@@ -22,22 +22,19 @@ series_weights <- function(weights, n) {
   rowsum(weights, rep_len(seq_len(n), nrow(weights)))
 }
 
-#' Add up the members' errors
-#'
-#' @param predictions A list from `roll_members()`.
-#' @param past,windows The panel, and the pairs that were forecast.
-#' @param bands A vector from `horizon_bands()`.
-#' @param n The number of series.
-#' @return A matrix of totals. Its first column counts the errors, and the others hold each member's
-#'   absolute errors. Only pairs that every member forecast are counted.
-#' @noRd
-error_totals <- function(predictions, past, windows, bands, n) {
-  truth <- (past$y + (past$offset %||% 0))[windows$target]
-  errors <- lapply(predictions, function(prediction) abs(truth - prediction$mean))
+equal_weights <- function(members, n) {
+  matrix(1 / length(members), n, length(members), dimnames = list(NULL, names(members)))
+}
+
+# A matrix whose first column counts the errors, and whose others add up the absolute errors of each
+# of `dists`. Only targets that every one of them forecast are counted.
+error_totals <- function(dists, outcomes, targets, bands) {
+  n <- n_series(outcomes)
+  truth <- outcomes$y[targets$row]
+  errors <- lapply(dists, function(dist) abs(truth - dist_centre(dist)))
   errors <- do.call(cbind, c(list(rep(1, length(truth))), errors))
   errors[!is.finite(rowSums(errors)), ] <- 0
-  horizon <- past$step[windows$target] - past$step[windows$origin]
-  rows <- weight_rows(bands, n, past$series[windows$target], horizon)
+  rows <- weight_rows(bands, n, targets$series, targets$horizon)
   totals <- matrix(0, n * length(bands), ncol(errors), dimnames = list(NULL, colnames(errors)))
   totals[unique(rows), ] <- rowsum(errors, rows, reorder = FALSE)
   totals
@@ -76,36 +73,4 @@ prune_weights <- function(weights, unfit) {
   weights <- (weights + .Machine$double.xmin) * !unfit
   weights[weights < pmin(least_weight * rowSums(weights), apply(weights, 1L, max))] <- 0
   weights / rowSums(weights)
-}
-
-# The members' `mean` and, from those that `engine$has_sd` marks, `sd`, for these rows.
-combine_members <- function(predictions, model, series, horizon) {
-  engine <- model$engine
-  rows <- weight_rows(engine$bands, n_series(model), series, horizon)
-  combine <- function(part, members) {
-    values <- lapply(predictions[members], `[[`, part)
-    if (identical(model$spec$settings$method, "median")) {
-      return(row_medians(do.call(cbind, values)))
-    }
-    weighted_rows(values, lapply(members, function(name) engine$weights[, name][rows]))
-  }
-  members <- names(predictions)
-  prediction <- list(mean = combine("mean", members))
-  with_sd <- intersect(members, engine$has_sd)
-  if (length(with_sd) > 0L) prediction$sd <- combine("sd", with_sd)
-  prediction
-}
-
-# A member without a value in some row leaves its weight to the others.
-weighted_rows <- function(values, weights) {
-  total <- share <- 0
-  for (i in seq_along(values)) {
-    value <- values[[i]]
-    weight <- weights[[i]]
-    unknown <- which(!is.finite(value))
-    value[unknown] <- weight[unknown] <- 0
-    total <- total + weight * value
-    share <- share + weight
-  }
-  total / replace(share, share == 0, NA)
 }

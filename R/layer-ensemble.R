@@ -1,140 +1,163 @@
-# The engine of an ensemble, and of model_auto() on series. It is a list of:
-#   members      see ensemble-members.R; only those with some weight
-#   anchors      the members as they were estimated, if advance() has changed them
-#   bands, weights  see ensemble-weights.R
+# An ensemble of series or of a table. It learns its weights from a trial, whose errors the layer
+# above turns into intervals. See docs/combining.md. It holds:
+#   candidates   the layers to try, by name
+#   method       "weighted", "mean" or "median"
+#   open_ended   series: whether to weigh the horizons past the trial's too
+#   folds, time_limit, too_large  tables: for the trial, and the candidates to leave out of it
+# and once it is fitted:
+#   verdicts     tables: for each candidate, "ok" or why it was left out
+#   members      the candidates that have some weight
+#   bands, weights  see layer-ensemble-weights.R; a table has one row
 #   has_sd       the names of the members that give a standard deviation from any origin
-#   errors       for each series, the mean absolute error of each member and, last, of them all
-#   calibration  see calibration.R
+#   losses       for each series, the trial's loss of each candidate and, last, of them all
 #   status, aliased, nobs
 
 #' @export
-engine_fit.foretide_ensemble_fit <- function(model, past) {
-  members <- lapply(member_specs(model), prepare_member, model$history)
-  engine <- backtest_members(members, model, past)
-  weights <- series_weights(engine$weights, n_series(model))
-  weights <- weights[, colSums(weights) > 0, drop = FALSE]
-  members <- lapply(set_names(colnames(weights)), function(name) {
-    fit_member(members[[name]], wanted = weights[, name] > 0)
+layer_trial.foretide_ensemble_layer <- function(layer, history, trial) {
+  outcomes <- trial$outcomes %||% layer_outcomes(layer, history)
+  try_members <- if (has_index(history)) try_on_series else try_on_table
+  tried <- try_members(layer, history, trial, outcomes)
+  layer <- tried$layer
+  layer$nobs <- tried$nobs
+  layer$has_sd <- names(Filter(Negate(is.null), lapply(tried$dists, dist_sd)))
+  combined <- combine_members(layer, tried$dists, tried$targets)
+  layer$losses <- tried$losses(c(tried$dists, list(combined = combined)))
+  list(layer = layer, dist = combined)
+}
+
+# Each returns the `layer` with its members and weights, `nobs`, the `targets` and the members'
+# `dists`, and a function that gives the `losses` of a list of such dists.
+
+try_on_series <- function(layer, history, trial, outcomes) {
+  n <- n_series(history)
+  tried <- lapply(layer$candidates, layer_trial, history, trial)
+  layer$members <- lapply(tried, `[[`, "layer")
+  dists <- on_shared_scale(layer, lapply(tried, `[[`, "dist"))
+  layer$bands <- Inf
+  layer$weights <- equal_weights(dists, n)
+  if (layer$method == "weighted") {
+    layer$bands <- horizon_bands(trial$horizon, layer$open_ended)
+    totals <- error_totals(dists, outcomes, trial$targets, layer$bands)
+    # A lag of the outcome would see past the origin of a distant target.
+    if (layer$open_ended && !history$outcome %in% blueprint_columns(layer_blueprints(layer))) {
+      far <- distant_targets(outcomes, trial$horizon, trial$until)
+      far_dists <- predict_members(layer, history, far)
+      totals <- totals + error_totals(far_dists, outcomes, far, layer$bands)
+    }
+    weights <- learn_weights(totals, layer$bands, (last_steps(outcomes) - trial$until) %|% 0)
+    layer$weights <- prune_weights(weights, member_statuses(layer$members, n) != "ok")
+  }
+  losses <- function(dists) {
+    totals <- error_totals(dists, outcomes, trial$targets, Inf)
+    totals[, -1L, drop = FALSE] / replace(totals[, 1L], totals[, 1L] == 0, NA)
+  }
+  list(
+    layer = layer, nobs = observation_counts(outcomes), targets = trial$targets, dists = dists,
+    losses = losses
+  )
+}
+
+try_on_table <- function(layer, history, trial, outcomes) {
+  rows <- counted_rows(outcomes)
+  if (length(rows) < 2L) {
+    fail("no_data", "Combining models needs two rows with an outcome and a weight above zero.")
+  }
+  trial$fold <- trial$fold %||% replace(rep(NA, nrow(outcomes)), rows, deal_rows(
+    vec_slice(history$data, rows), outcomes$y[rows], min(layer$folds, length(rows)),
+    history$group[rows]
+  ))
+  tried <- try_candidates(layer, history, trial)
+  layer$verdicts <- vapply(tried, function(one) one$verdict %||% "ok", "")
+  tried <- tried[layer$verdicts == "ok"]
+  layer$members <- lapply(tried, `[[`, "layer")
+  dists <- on_shared_scale(layer, lapply(tried, `[[`, "dist"))
+  scored <- vec_slice(outcomes, intersect(rows, which(!is.na(trial$fold))))
+  layer$bands <- Inf
+  layer$weights <- equal_weights(dists, 1L)
+  if (layer$method == "weighted") layer$weights[] <- greedy_weights(dists, scored)
+  list(
+    layer = layer, nobs = length(rows), targets = own_targets(history), dists = dists,
+    losses = function(dists) t(table_losses(dists, scored))
+  )
+}
+
+# The first candidate is always tried, and its failure is the ensemble's. Others may be left out.
+try_candidates <- function(layer, history, trial) {
+  deadline <- seconds_now() + (layer$time_limit %||% Inf)
+  left_out <- function(verdict) function(cause) list(verdict = verdict)
+  Map(layer$candidates, names(layer$candidates), f = function(candidate, name) {
+    if (name == names(layer$candidates)[[1L]]) {
+      return(layer_trial(candidate, history, trial))
+    }
+    if (name %in% layer$too_large) {
+      return(list(verdict = "too large"))
+    }
+    tryCatch(
+      layer_trial(candidate, history, c(trial["fold"], deadline = deadline)),
+      foretide_error_out_of_time = left_out("out of time"),
+      foretide_error_too_large = left_out("too large"),
+      foretide_error_no_data = left_out("too few rows")
+    )
   })
-  status <- member_statuses(members, n_series(model))
-  of_leader <- status[cbind(seq_len(nrow(status)), max.col(weights, "first"))]
-  engine$members <- without_histories(members)
-  engine$status <- ifelse(rowSums(status == "ok") > 0, "ok", of_leader)
-  engine$aliased <- aliased_in_all(members, n_series(model))
-  engine$nobs <- tabulate(past$series[!is.na(past$y)], n_series(model))
-  engine
 }
 
-# Fits the members without the last stretch of each series, and forecasts it from every origin. One
-# set of errors gives both the weights and the intervals.
-backtest_members <- function(members, model, past) {
-  n <- n_series(model)
-  asked <- model$spec$settings
-  settings <- calibration_settings(model, asked$horizon)
-  since <- training_ends(model, past, settings$steps)
-  members <- lapply(members, fit_member, since)
-  windows <- rolling_windows(past, settings$horizon, since)
-  rolled <- roll_members(members, model, windows, since)
-  engine <- if ((asked$method %||% "weighted") == "weighted") {
-    bands <- horizon_bands(settings$horizon, is.null(asked$horizon))
-    totals <- error_totals(rolled, past, windows, bands, n) +
-      distant_totals(members, model, past, since, settings$horizon, bands)
-    weights <- learn_weights(totals, bands, (last_steps(past, n) - since) %|% 0)
-    list(bands = bands, weights = prune_weights(weights, member_statuses(members, n) != "ok"))
-  } else {
-    equal <- matrix(1 / length(members), n, length(members), dimnames = list(NULL, names(members)))
-    list(bands = Inf, weights = equal)
-  }
-  engine$has_sd <- names(Filter(function(prediction) !is.null(prediction$sd), rolled))
-  model$engine <- engine
-  combined <- combine_windows(rolled, model, past, windows)
-  engine$errors <- mean_errors(c(rolled, list(combined = combined)), past, windows, n)
-  combined <- less_offset(combined, past$offset[windows$target])
-  engine$calibration <- new_calibration(model, past, since, settings, function(...) combined)
-  engine$calibration$since <- engine$calibration$last
-  engine
+#' @export
+layer_refit.foretide_ensemble_layer <- function(layer, history, wanted = TRUE) {
+  n <- n_series(history)
+  weights <- series_weights(layer$weights, n)
+  weights <- weights[, colSums(weights) > 0, drop = FALSE]
+  layer$members <- lapply(set_names(colnames(weights)), function(name) {
+    layer_refit(layer$members[[name]], history, weights[, name] > 0)
+  })
+  status <- member_statuses(layer$members, n)
+  of_leader <- status[cbind(seq_len(n), max.col(weights, "first"))]
+  layer$status <- ifelse(rowSums(status == "ok") > 0, "ok", of_leader)
+  layer$aliased <- aliased_in_all(layer$members, n)
+  layer
 }
 
-# The errors beyond `horizon`. There are none if the user gave it, or if a lag of the outcome would
-# then see past the origin.
-distant_totals <- function(members, model, past, since, horizon, bands) {
-  blueprint <- model$blueprint
-  if (!is.null(model$spec$settings$horizon) || blueprint$outcome$name %in% blueprint$columns) {
-    return(0)
-  }
-  windows <- distant_windows(past, horizon, since)
-  error_totals(roll_members(members, model, windows, since), past, windows, bands, n_series(model))
+on_shared_scale <- function(layer, dists) {
+  lapply(dists, dist_on_scale, layer_transform(layer))
 }
 
-mean_errors <- function(predictions, past, windows, n) {
-  totals <- error_totals(predictions, past, windows, Inf, n)
-  totals[, -1L, drop = FALSE] / replace(totals[, 1L], totals[, 1L] == 0, NA)
+predict_members <- function(layer, history, targets) {
+  on_shared_scale(layer, lapply(layer$members, layer_predict, history, targets))
+}
+
+combine_members <- function(layer, dists, targets, with_sd = layer$has_sd) {
+  n <- nrow(layer$weights) / length(layer$bands)
+  rows <- weight_rows(layer$bands, n, targets$series, targets$horizon)
+  weights <- lapply(set_names(names(dists)), function(name) layer$weights[, name][rows])
+  dist_combine(dists, if (layer$method != "median") weights, intersect(names(dists), with_sd))
+}
+
+#' @export
+layer_predict.foretide_ensemble_layer <- function(layer, history, targets, probs = numeric()) {
+  dists <- predict_members(layer, history, targets)
+  combine_members(layer, dists, targets, if (are_fitted(targets)) names(dists) else layer$has_sd)
+}
+
+#' @export
+layer_status.foretide_ensemble_layer <- function(layer) {
+  list(status = layer$status, aliased = layer$aliased)
 }
 
 # A matrix of series by members.
 member_statuses <- function(members, n) {
-  do.call(cbind, lapply(members, function(member) rep_len(member$engine$status %||% "ok", n)))
+  statuses <- lapply(members, function(member) layer_status(member)$status %||% "ok")
+  do.call(cbind, lapply(statuses, rep_len, n))
 }
 
 # A term is reported as dropped only where no member kept it.
 aliased_in_all <- function(members, n) {
-  members <- Filter(function(member) !is.null(member$engine$aliased), members)
-  terms <- unique(unlist(lapply(members, function(member) colnames(member$engine$aliased))))
+  reports <- Filter(function(report) !is.null(report$aliased), lapply(members, layer_status))
+  terms <- unique(unlist(lapply(reports, function(report) colnames(report$aliased))))
   dropped <- kept <- matrix(FALSE, n, length(terms), dimnames = list(NULL, terms))
-  for (member in members) {
-    own <- colnames(member$engine$aliased)
-    aliased <- vec_recycle(member$engine$aliased, n)
+  for (report in reports) {
+    own <- colnames(report$aliased)
+    aliased <- vec_recycle(report$aliased, n)
     dropped[, own] <- dropped[, own] | aliased
-    kept[, own] <- kept[, own] | !aliased & (member$engine$status %||% "ok") == "ok"
+    kept[, own] <- kept[, own] | !aliased & (report$status %||% "ok") == "ok"
   }
   dropped & !kept
-}
-
-combine_windows <- function(predictions, model, past, windows) {
-  horizon <- past$step[windows$target] - past$step[windows$origin]
-  combine_members(predictions, model, past$series[windows$target], horizon)
-}
-
-# The members have added their own offsets, and the shared layers will add the ensemble's.
-less_offset <- function(prediction, offset) {
-  replace(prediction, "mean", list(prediction$mean - (offset %||% 0)))
-}
-
-#' @export
-engine_roll.foretide_ensemble_fit <- function(model, past, windows, since) {
-  rolled <- roll_members(members_of(model), model, windows, since)
-  less_offset(combine_windows(rolled, model, past, windows), past$offset[windows$target])
-}
-
-combined_forecast <- function(model, future) {
-  predictions <- forecast_members(model, future)
-  less_offset(combine_members(predictions, model, future$series, future$horizon), future$offset)
-}
-
-#' @export
-engine_forecast.foretide_ensemble_fit <- function(model, past, future, probs) {
-  calibrated_forecast(model$engine$calibration, combined_forecast(model, future), future, probs)
-}
-
-#' @export
-engine_simulate.foretide_ensemble_fit <- function(model, past, future, nsim) {
-  calibrated_paths(model$engine$calibration, combined_forecast(model, future), future, nsim)
-}
-
-#' @export
-engine_fitted.foretide_ensemble_fit <- function(model, past) {
-  model$engine$has_sd <- names(model$engine$members)
-  less_offset(combine_members(fitted_members(model), model, past$series, 1), past$offset)
-}
-
-#' @export
-engine_advance.foretide_ensemble_fit <- function(model, past, is_new) {
-  engine <- model$engine
-  engine$members <- without_histories(lapply(members_of(model), function(member) {
-    replace(member, "engine", list(engine_advance(member, past_panel(member), is_new)))
-  }))
-  anchors <- model$engine$members <- engine$anchors %||% model$engine$members
-  engine$calibration <- advance_calibration(engine$calibration, model, past)
-  engine$anchors <- if (!identical(anchors, engine$members)) anchors
-  engine
 }

@@ -1,69 +1,71 @@
-# A baseline stands in for any series that a model can't fit. The engine records this as `status`,
-# which is "ok" or the reason for each series, and `fallbacks`, the table of those baselines.
+# A baseline stands in for any series that the inner layer can't fit. It is a leaf, `stand_in`, that
+# reads the same blueprint, and is NULL if every series was fitted.
 
-screen_series <- function(past, n) {
-  seen <- !is.na(past$y)
-  y <- past$y[seen]
-  series <- past$series[seen]
-  count <- tabulate(series, n)
-  first <- y[cumsum(count) - count + 1L]
-  status <- ifelse(tabulate(series[y != first[series]], n) > 0L, "ok", "constant")
-  status[count == 1L] <- "too short"
-  status[count == 0L] <- "no observations"
-  status
+#' @export
+layer_fit.foretide_fallback_layer <- function(layer, history) {
+  with_stand_in(layer_fit(layer$inner, history), history)
 }
 
-fit_fallbacks <- function(model, past, status) {
-  series <- which(status != "ok")
-  if (length(series) == 0L) {
-    return(NULL)
+#' @export
+layer_refit.foretide_fallback_layer <- function(layer, history, wanted = TRUE) {
+  with_stand_in(layer_refit(layer$inner, history, wanted), history, wanted)
+}
+
+with_stand_in <- function(inner, history, wanted = TRUE) {
+  status <- layer_status(inner)$status
+  failed <- which(status != "ok" & wanted)
+  if (length(failed) == 0L) {
+    return(new_layer("fallback", inner = inner))
   }
-  period <- seasonal_period(model)
-  count <- tabulate(past$series[!is.na(past$y)], length(status))[series]
-  seasonal <- count >= 2 * period & status[series] != "constant"
-  fit_baselines(series_rows(model, past), series, ifelse(seasonal, "seasonal", "naive"), period)
+  engine <- new_stand_in(layer_core(inner, history)$layer$engine, failed)
+  engine$learnt <- engine_fit(engine, past_panel(engine$blueprint, history))
+  new_layer("fallback", inner = inner, stand_in = new_layer("leaf", engine = engine))
 }
 
-# The baselines' answers, as from series_predict().
-predict_fallbacks <- function(model, past, target, shocks = NULL, origin = NULL) {
-  rows <- paired_rows(model, past, target, origin)
-  predict_baselines(model$engine$fallbacks, rows$past, rows$target, shocks)
+# The engine is in model-baseline.R.
+new_stand_in <- function(engine, series, learnt = NULL) {
+  settings <- list(period = seasonal_period(engine), series = series)
+  kind <- c("stand_in", "baseline", "per_series")
+  new_engine(new_spec(kind, "Baseline", engine$spec$formula, settings), engine$blueprint, learnt)
 }
 
-forecast_fallbacks <- function(model, past, future, probs) {
-  prediction <- predict_fallbacks(model, past, future)
-  c(prediction, list(quantiles = normal_quantiles(prediction$mean, prediction$sd, probs)))
+# Runs `ask` on each of the two layers that has targets. Returns their `answers` and `places`.
+share_targets <- function(ask, layer, history, targets, ...) {
+  failed <- targets$series %in% layer$stand_in$engine$spec$settings$series
+  asked <- c(!all(failed) || length(failed) == 0L, any(failed))
+  places <- list(which(!failed), which(failed))[asked]
+  answers <- Map(list(layer$inner, layer$stand_in)[asked], places, f = function(part, rows) {
+    ask(part, history, vec_slice(targets, rows), ...)
+  })
+  list(answers = answers, places = places)
 }
 
-# Puts the baseline's answers in the rows of the series that fell back to one. `baseline` makes
-# them, and is evaluated only if there are any.
-with_fallbacks <- function(prediction, model, series, baseline) {
-  rows <- model$engine$status[series] != "ok"
-  if (!any(rows)) {
-    return(prediction)
+#' @export
+layer_predict.foretide_fallback_layer <- function(layer, history, targets, probs = numeric()) {
+  if (is.null(layer$stand_in)) {
+    return(layer_predict(layer$inner, history, targets, probs))
   }
-  stand_in <- function(own, other) vec_assign(own, rows, vec_slice(other, rows))
-  Map(stand_in, prediction, baseline[names(prediction)])
+  parts <- share_targets(layer_predict, layer, history, targets, probs)
+  dist_splice(parts$answers, parts$places)
 }
 
-report_fallbacks <- function(model, strict) {
-  status <- model$engine$status
-  series <- which(status != "ok")
-  if (length(series) == 0L) {
-    return(invisible())
+#' @export
+layer_sampler.foretide_fallback_layer <- function(layer, history, targets) {
+  if (is.null(layer$stand_in)) {
+    return(NextMethod())
   }
-  by_reason <- split(series, status[series])
-  lines <- paste0(
-    vapply(by_reason, name_series, "", keys = model$history$keys), ": ", names(by_reason), "."
-  )
-  message <- c(
-    "The {model$spec$title} model could not be fitted to {length(series)} series.",
-    as_bullets(lines, "x")
-  )
-  if (strict) {
-    hint <- "Drop such series, or use {.code strict = FALSE} to fall back to a baseline."
-    fail("series", c(message, i = hint), series = series)
-  }
-  hint <- "A baseline stands in. See {.field .status} in {.fn glance}."
-  caution("fallback", c(message, i = hint), series = series)
+  parts <- share_targets(layer_sampler, layer, history, targets)
+  each <- function(name) lapply(parts$answers, `[[`, name)
+  draw <- function(nsim) list_unchop(lapply(each("draw"), exec, nsim), indices = parts$places)
+  exact <- all(unlist(each("exact")))
+  list(dist = dist_splice(each("dist"), parts$places), draw = draw, exact = exact)
+}
+
+#' @export
+layer_glance.foretide_fallback_layer <- function(layer) {
+  table <- NextMethod()
+  fits <- layer$stand_in$engine$learnt$fits
+  shown <- intersect(c("method", "sigma"), names(table))
+  if (!is.null(fits)) table[fits$series, shown] <- fits[shown]
+  table
 }

@@ -1,4 +1,18 @@
-# Models from other packages, whose predict() methods differ in what they take and give.
+# Models from other packages, whose predict() methods differ in what they take and give. As a layer,
+# one is its fitted `object` and any `predict` function, and reads the user's rows as they are.
+
+#' @export
+layer_predict.foretide_foreign_layer <- function(layer, history, targets, probs = numeric()) {
+  rows <- later_of(targets)$source
+  dist <- call_predict(layer$predict, layer$object, rows, probs)
+  if (length(probs) == 0L || !is.null(dist_sd(dist) %||% dist_part(dist, "quantiles"))) {
+    return(dist)
+  }
+  quantiles <- with_failure(
+    foreign_quantiles(layer$object, rows, probs), "custom", "The model failed to predict quantiles."
+  )
+  dist_with_grid(dist, quantiles, probs)
+}
 
 foreign_predict <- function(object, new_data) {
   if (inherits(object, c("glm", "glmerMod", "glmmTMB"))) {
@@ -87,25 +101,29 @@ workflow_outcome <- function(object) {
 #' Call a user's `predict` function
 #'
 #' @param frozen The function, from `freeze_function()`; or `NULL` for the model's own method.
+#' @param object A fitted model from another package.
+#' @param new_data A data frame.
+#' @param probs A numeric vector of probabilities.
 #' @param offered A named list of further arguments. It gets those that it names.
-#' @return A list of `mean`, and `sd` and `quantiles` if it gave them.
+#' @return A dist.
 #' @noRd
-call_predict <- function(frozen, object, new_data, offered = list()) {
+call_predict <- function(frozen, object, new_data, probs, offered = list()) {
   predict <- if (is.null(frozen)) foreign_predict else thaw_function(frozen)
+  offered$quantile_levels <- if (length(probs) > 0L) probs else 0.5
   wanted <- offered[intersect(names(offered), names(formals(predict)))]
   value <- with_failure(
     inject(predict(object, new_data, !!!wanted)), "custom", "The model failed to predict."
   )
   if (!is.list(value)) value <- list(.pred = value)
-  n <- nrow(new_data)
-  parts <- list(
-    mean = checked_predictions(value[[".pred"]] %||% value[["predictions"]], ".pred", n, 1L)[, 1L],
-    sd = if (!is.null(value[[".sd"]])) checked_predictions(value[[".sd"]], ".sd", n, 1L)[, 1L],
-    quantiles = if (length(wanted$quantile_levels) > 0L && !is.null(value[[".quantiles"]])) {
-      checked_predictions(value[[".quantiles"]], ".quantiles", n, length(wanted$quantile_levels))
-    }
+  part <- function(x, name, width = 1L) checked_predictions(x, name, nrow(new_data), width)
+  dist <- dist_normal(
+    part(value[[".pred"]] %||% value[["predictions"]], ".pred")[, 1L],
+    if (!is.null(value[[".sd"]])) part(value[[".sd"]], ".sd")[, 1L]
   )
-  Filter(Negate(is.null), parts)
+  if (length(probs) == 0L || is.null(wanted$quantile_levels) || is.null(value[[".quantiles"]])) {
+    return(dist)
+  }
+  dist_with_grid(dist, part(value[[".quantiles"]], ".quantiles", length(probs)), probs)
 }
 
 checked_predictions <- function(value, name, n_rows, n_columns) {
@@ -119,4 +137,18 @@ checked_predictions <- function(value, name, n_rows, n_columns) {
   }
   attributes(value) <- list(dim = c(n_rows, n_columns))
   if (is.double(value)) value else value + 0
+}
+
+# The truth for another package's model, as the one column of a data frame.
+foreign_truth <- function(object, rows, code) {
+  code <- code %||% foreign_outcome(object)
+  label <- as_label(code)
+  values <- with_failure(
+    eval_tidy(code, rows, baseenv()), "column", "Can't find {.code {label}} in {.arg calibration}."
+  )
+  if (is_string(values, names(rows))) values <- rows[[values]]
+  if (length(values) != nrow(rows)) {
+    fail("column", "{.code {label}} must give one value for each row of {.arg calibration}.")
+  }
+  new_data_frame(set_names(list(as_number(values, label)), label))
 }

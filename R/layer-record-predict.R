@@ -1,29 +1,27 @@
-# What a calibration (calibration.R) says about future rows. `prediction` is the model's own `mean`
-# for the rows of `future`, and its `sd` if it has one.
+# What a record (layer-record.R) says about later targets, given the model's own `dist` for them.
 
-# Returns `prediction` as engine_forecast() should: with `quantiles`, and an `sd` if it had none.
-calibrated_forecast <- function(calibration, prediction, future, probs) {
-  if (length(probs) == 0L && !is.null(prediction$sd)) {
-    return(prediction)
+# Gives `dist` the record's quantiles, and an `sd` where it had none.
+recorded_dist <- function(record, scaled, dist, targets, probs) {
+  # Scores have a mean size of about 1, as a normal error with this standard deviation does.
+  sd <- scaled$size * sqrt(pi / 2)
+  dist <- dist_with(dist, sd = (dist_sd(dist) %||% sd) %|% sd)
+  if (length(probs) == 0L) {
+    return(dist)
   }
-  scaled <- scale_calibration(calibration, prediction, future)
-  bounds <- score_quantiles(scaled$scores, probs, calibration$settings)
-  bounds <- bounds[pmin(future$horizon, nrow(bounds)), , drop = FALSE]
-  if (any(is.infinite(bounds))) {
+  bounds <- score_quantiles(scaled$scores, probs, record$settings)
+  bounds <- bounds[pmin(targets$horizon, nrow(bounds)), , drop = FALSE]
+  if (any(is.infinite(bounds) & !is.na(dist_centre(dist)))) {
     caution("few_calibration", c(
       "There are too few past errors for this level, so some bounds are infinite.",
       i = "Use a lower level, a longer history or a longer {.arg calibration}."
     ))
   }
-  if (calibration$settings$method == "weighted" && nrow(scaled$scores) > 1L) {
-    shapes <- conformal_shapes(scaled$scores, calibration$settings$half_life)
-    bounds <- in_own_shape(bounds, shapes, future$series)
+  if (record$settings$method == "weighted" && nrow(scaled$scores) > 1L) {
+    shapes <- conformal_shapes(scaled$scores, record$settings$half_life)
+    bounds <- in_own_shape(bounds, shapes, targets$series)
   }
   # A size of zero must not turn an infinite bound into NaN.
-  prediction$quantiles <- prediction$mean + pmax(scaled$size, .Machine$double.xmin) * bounds
-  # Scores have a mean size of about 1, as a normal error with this standard deviation does.
-  prediction$sd <- prediction$sd %||% (scaled$size * sqrt(pi / 2))
-  prediction
+  dist_with_grid(dist, dist_centre(dist) + pmax(scaled$size, .Machine$double.xmin) * bounds, probs)
 }
 
 # Scaling evens out the size of the series' errors but not their shape: a lasting bias gives short
@@ -41,13 +39,13 @@ in_own_shape <- function(bounds, shapes, series) {
   sign(bounds) * (own(rung) + slope * (abs(bounds) - pooled[rung]))
 }
 
-# The past errors as `scores`, and the `size` that a score of 1 has in each future row.
-scale_calibration <- function(calibration, prediction, future) {
-  settings <- calibration$settings
+# The past errors as `scores`, and the `size` that a score of 1 has in each target.
+scale_record <- function(record, dist, targets) {
+  settings <- record$settings
   scaled <- conformal_scale(
-    calibration$errors, settings$period, settings$daily, future$series, future$horizon
+    record$errors, settings$period, settings$daily, targets$series, targets$horizon
   )
-  scaled$size <- scaled$size * spread(calibration, prediction$sd, future$series, future$horizon)
+  scaled$size <- scaled$size * spread(record, dist, targets)
   scaled
 }
 
@@ -78,43 +76,23 @@ tail_quantiles <- function(scores, probs, settings) {
   })
 }
 
-#' Quantiles of an error, from bounds on its tails
-#'
-#' @param probs A numeric vector of probabilities.
-#' @param symmetric A flag: bound the error's absolute value, rather than each tail?
-#' @param n The number of rows in the result.
-#' @param bound A function of `side` (`"upper"`, `"lower"` or `"both"`) and `levels`. It returns a
-#'   matrix, with a column for each level, of bounds on the error, its negative or its size.
-#' @noRd
-from_tails <- function(probs, symmetric, n, bound) {
-  sign <- if (symmetric) sign(probs - 0.5) else ifelse(probs < 0.5, -1, 1)
-  sides <- if (symmetric) c("none", "both")[abs(sign) + 1] else c("lower", "", "upper")[sign + 2]
-  levels <- round(if (symmetric) abs(2 * probs - 1) else pmax(probs, 1 - probs), 14L)
-  result <- matrix(0, n, length(probs))
-  for (side in setdiff(sides, "none")) {
-    wanted <- unique(levels[sides == side])
-    result[, sides == side] <- bound(side, wanted)[, match(levels[sides == side], wanted)]
-  }
-  result * rep(sign, each = n)
-}
-
-# A matrix as engine_simulate() returns. A path replays the scores from one past origin, for every
-# series and horizon at once, so it keeps whatever correlation they had. A little of a second origin
-# is added, as in a kernel density: the fewer the origins, the more.
-calibrated_paths <- function(calibration, prediction, future, nsim) {
-  scaled <- scale_calibration(calibration, prediction, future)
-  scores <- scaled$scores
+# A function that draws paths of scores. A path replays those from one past origin, for every series
+# and horizon at once, so it keeps whatever correlation they had. A little of a second origin is
+# added, as in a kernel density: the fewer the origins, the more.
+replayed_scores <- function(record, scores, targets) {
   reached <- which(colSums(!is.na(scores), dims = 2L) > 0)
   if (length(reached) == 0L) {
     fail("few_calibration", "There are no past errors to draw paths from. Use a longer history.")
   }
-  horizon <- (future$horizon - 1L) %% max(reached) + 1L
-  weights <- origin_weights(scores, max(horizon, 1L), calibration$settings)
-  paths <- paths_replay(
-    scores, future$series, horizon, weights, bandwidth = (sum(weights)^2 / sum(weights^2))^-0.25,
-    calibration$settings$symmetric, nsim, new_seed(), new_runtime("Drawing paths")
-  )
-  prediction$mean + scaled$size * paths
+  horizon <- (targets$horizon - 1L) %% max(reached) + 1L
+  weights <- origin_weights(scores, max(horizon, 1L), record$settings)
+  bandwidth <- (sum(weights)^2 / sum(weights^2))^-0.25
+  function(nsim) {
+    paths_replay(
+      scores, targets$series, horizon, weights, bandwidth, record$settings$symmetric, nsim,
+      new_seed(), new_runtime("Drawing paths")
+    )
+  }
 }
 
 # For each origin whose forecasts up to `horizon` have come due, oldest first.

@@ -1,38 +1,29 @@
-# The verbs of a conformal table model. See conformal-table.R for what it holds.
+# What the record of a table (layer-split.R) says about later rows.
 
 #' @export
-predict.foretide_conformal_table <- function(object, new_data, type = "numeric", level = 0.95,
-                                             ...) {
-  check_no_dots(...)
-  model <- without_conformal(object)
-  ours <- inherits(model, "foretide_fit")
-  check_choice(type, c("numeric", "pred_int", if (ours) "conf_int"))
-  check_probabilities(level, single = TRUE)
-  if (missing(new_data)) {
-    fail("argument", "{.arg new_data} is needed.")
+layer_predict.foretide_split_layer <- function(layer, history, targets, probs = numeric()) {
+  record <- layer$record
+  if (length(probs) == 0L || !is.null(history$classes)) {
+    return(layer_predict(layer$inner, history, targets))
   }
-  rows <- as_table(new_data)
-  conformal <- object$conformal
-  if (type != "pred_int") {
-    return(if (ours) {
-      stats::predict(model, rows, type, level)
-    } else {
-      as_tidy(list(.pred = model_band(model, rows, replace(conformal, "method", "split"))$.pred))
-    })
+  band <- model_band(layer$inner, history, targets, record)
+  find_bounds <- if (is_plus(record)) plus_bounds else split_bounds
+  quantiles <- matrix(dist_centre(band$dist), nrow(targets), length(probs))
+  levels <- round(abs(2 * probs - 1), 14L)
+  for (level in setdiff(levels, 0)) {
+    p <- if (record$symmetric) level else (1 + level) / 2
+    groups <- record_groups(record, later_of(targets)$source, p)
+    bounds <- find_bounds(layer, history, targets, band, groups, p)
+    quantiles[, levels == level] <- unlist(bounds[1L + (probs[levels == level] > 0.5)])
   }
-  p <- if (conformal$symmetric) level else (1 + level) / 2
-  groups <- calibration_groups(conformal, rows, p)
-  find_bounds <- if (is_plus(conformal)) plus_bounds else split_bounds
-  bounds <- find_bounds(model, conformal, rows, groups, p)
-  if (ours) bounds <- lapply(bounds, transform_of(model$blueprint$outcome)$inverse)
-  as_tidy(set_names(bounds, c(".pred_lower", ".pred_upper")))
+  dist_with_grid(band$dist, quantiles, probs)
 }
 
 # The groups among `rows`: `loc`, their rows, and `scores`, which is NULL for one never calibrated.
-calibration_groups <- function(conformal, rows, p, consequence = "the bounds are infinite") {
-  labels <- take_columns(rows, conformal$by, "new_data")
+record_groups <- function(record, rows, p, consequence = "the bounds are infinite") {
+  labels <- take_columns(rows, record$by, "new_data")
   groups <- vec_group_loc(labels)
-  groups$scores <- conformal$scores[match_keys(groups$key, conformal$groups)]
+  groups$scores <- record$scores[match_keys(groups$key, record$groups)]
   counts <- vapply(groups$scores, NROW, 0)
   needed <- ceiling(p / (1 - p) - 1e-9)
   short <- which(counts < needed)
@@ -52,49 +43,44 @@ side_of <- function(scores, side) {
 }
 
 # For each row, the order statistic of its group's scores.
-group_margins <- function(groups, side, p) {
-  margins <- vapply(groups$scores, function(x) conformal_order_statistic(side_of(x, side), p), 0)
+group_margins <- function(record, groups, side, p) {
+  margins <- vapply(groups$scores, function(scores) {
+    level <- level_for_groups(p, NROW(scores), record$n_groups)
+    conformal_order_statistic(side_of(scores, side), level)
+  }, 0)
   sizes <- lengths(groups$loc)
   replace(numeric(sum(sizes)), unlist(groups$loc), rep(margins, sizes))
 }
 
-split_bounds <- function(model, conformal, rows, groups, p) {
-  band <- model_band(model, rows, conformal)
-  rows$.pred <- band$.pred
-  size <- if (is.null(conformal$sizes)) 1 else expected_sizes(conformal$sizes, rows)
-  reach <- function(side) size * group_margins(groups, side, p)
+split_bounds <- function(layer, history, targets, band, groups, p) {
+  record <- layer$record
+  rows <- later_of(targets)$source
+  rows$.pred <- dist_mean(band$dist)
+  size <- if (is.null(record$sizes)) 1 else expected_sizes(record$sizes, rows)
+  reach <- function(side) size * group_margins(record, groups, side, p)
   above <- reach("upper")
   upper <- band$upper + above
-  lower <- band$lower - if (conformal$symmetric) above else reach("lower")
+  lower <- band$lower - if (record$symmetric) above else reach("lower")
   # A band that is narrowed past nothing is an empty interval, shown as a point.
   crossed <- which(lower > upper)
   lower[crossed] <- upper[crossed] <- (lower[crossed] + upper[crossed]) / 2
   list(lower, upper)
 }
 
-#' @export
-print.foretide_conformal_table <- function(x, ...) {
-  model <- without_conformal(x)
-  if (inherits(model, "foretide_fit")) {
-    print(model)
-  } else {
-    cli::cat_line("<", class(model)[[1L]], " model>")
+# For each of `rows`, the classes that can't be ruled out, given their `probabilities`.
+class_sets <- function(record, outcome, probabilities, rows, level) {
+  if (is.null(record)) {
+    fail("unsupported", c("This model has no sets yet.", i = "Use {.fn conformalize} to add them."))
   }
-  cli::cat_line(describe_conformal(x$conformal, "intervals"))
-  invisible(x)
-}
-
-describe_conformal <- function(conformal, what) {
-  paste0(
-    "Conformal ", what, " (", conformal$method, ") from ",
-    big_number(sum(vapply(conformal$scores, nrow, 0))), " errors",
-    if (length(conformal$by) > 0L) paste0(", by ", enumerate(conformal$by))
-  )
-}
-
-#' @export
-augment.foretide_conformal_foreign <- function(x, new_data, ...) {
-  check_no_dots(...)
-  added <- stats::predict(x, new_data)
-  add_columns(as_table(new_data), added)
+  # Each row is tried as each class, whose own scores it then meets if they are kept by class.
+  labels <- take_columns(rows, setdiff(record$by, outcome$name), "new_data")
+  tried <- vec_rep(labels, length(outcome$levels))
+  tried[[outcome$name]] <- rep(outcome$levels, each = nrow(rows))
+  groups <- record_groups(record, tried, level, "no class can be ruled out")
+  inside <- -probabilities <= group_margins(record, groups, "both", level)
+  by_unique(inside, function(patterns) {
+    lapply(vec_seq_along(patterns), function(i) {
+      if (anyNA(patterns[i, ])) NA_character_ else outcome$levels[patterns[i, ]]
+    })
+  })
 }

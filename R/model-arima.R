@@ -97,16 +97,16 @@ requested_orders <- function(settings) {
 }
 
 #' @export
-seasonal_period.foretide_arima_fit <- function(model) {
-  if (all(requested_orders(model$spec$settings)[4:6] %in% 0L)) 1 else NextMethod()
+seasonal_period.foretide_arima_engine <- function(engine) {
+  if (all(requested_orders(engine$spec$settings)[4:6] %in% 0L)) 1 else NextMethod()
 }
 
 # As `as_settings()` in src/arima.cpp reads them.
-arima_settings <- function(model) {
-  settings <- model$spec$settings
+arima_settings <- function(engine, timeline) {
+  settings <- engine$spec$settings
   orders <- requested_orders(settings)
-  period <- seasonal_period(model)
-  check_arima_period(period, orders, model)
+  period <- seasonal_period(engine)
+  check_arima_period(period, orders, settings, timeline)
   if (period == 1) orders[4:6] <- 0L
   largest <- vapply(names(orders), function(name) {
     as.integer(settings[[paste0("max_", name)]] %||% if (period > 52) 1L else 2L)
@@ -114,21 +114,21 @@ arima_settings <- function(model) {
   list(
     least = orders %|% 0L, most = orders %|% largest,
     # The residuals of a model without seasons are still tested over the data's season.
-    period = min(seasonal_period.default(model), max_arima_period),
-    intercept = attr(model$blueprint$terms, "intercept") == 1L,
+    period = min(seasonal_period.default(engine), max_arima_period),
+    intercept = attr(engine$blueprint$terms, "intercept") == 1L,
     drift = settings$drift %||% if (!anyNA(orders)) FALSE, stepwise = settings$stepwise
   )
 }
 
-check_arima_period <- function(period, orders, model) {
-  step <- describe_step(model$history$calendar)
+check_arima_period <- function(period, orders, settings, timeline) {
+  step <- describe_step(timeline)
   if (period > max_arima_period) {
     fail("period", c(
       "Steps of {step} suggest a period of {period}, and ARIMA's limit is {max_arima_period}.",
       i = "Set {.code period = 1} and add {.code fourier({period}, 4)} to the formula."
     ))
   }
-  if (period == 1 && is.null(model$spec$settings$period) && any(orders[4:6] > 0L, na.rm = TRUE)) {
+  if (period == 1 && is.null(settings$period) && any(orders[4:6] > 0L, na.rm = TRUE)) {
     fail("period", c(
       "{.arg seasonal} needs a period, and steps of {step} suggest none.",
       i = "Give the number of steps in a season as {.arg period}."
@@ -137,8 +137,9 @@ check_arima_period <- function(period, orders, model) {
 }
 
 #' @export
-series_fit.foretide_arima_fit <- function(model, past, series) {
-  fits <- arima_fit(past, series, arima_settings(model), new_runtime("Fitting ARIMA models"))
+series_fit.foretide_arima_engine <- function(engine, past, series) {
+  settings <- arima_settings(engine, timeline_of(past$panel))
+  fits <- arima_fit(past, series, settings, new_runtime("Fitting ARIMA models"))
   fits$status <- c("ok", "too short", "no finite likelihood")[fits$status + 1L]
   terms <- c("(Intercept)", "drift", colnames(past$x))
   colnames(fits$regression) <- colnames(fits$aliased) <- terms
@@ -146,12 +147,12 @@ series_fit.foretide_arima_fit <- function(model, past, series) {
 }
 
 #' @export
-series_predict.foretide_arima_fit <- function(model, fits, past, target, shocks) {
+series_predict.foretide_arima_engine <- function(engine, fits, past, target, shocks) {
   arima_predict(fits, past, target, shocks, new_runtime("Forecasting"))
 }
 
 #' @export
-series_tidy.foretide_arima_fit <- function(model, fits) {
+series_tidy.foretide_arima_engine <- function(engine, fits) {
   counts <- rbind(fits$p, fits$q, fits$P, fits$Q)
   arma_terms <- paste0(rep(c("ar", "ma", "sar", "sma")[row(counts)], counts), sequence(counts))
   estimates <- t(cbind(fits$arma, fits$regression))
@@ -165,13 +166,13 @@ series_tidy.foretide_arima_fit <- function(model, fits) {
 }
 
 #' @export
-series_glance.foretide_arima_fit <- function(model, fits) {
+series_glance.foretide_arima_engine <- function(engine, fits) {
   n_arma <- fits$p + fits$q + fits$P + fits$Q
   df <- n_arma + as.integer(rowSums(!is.na(fits$regression))) + 1L
   test_df <- replace(fits$ljung_box_lags - n_arma, is.na(fits$ljung_box), NA)
   data_frame(
     series = fits$series, method = arima_labels(fits), fits[names(arima_limits)],
-    period = as.integer(seasonal_period(model)), sigma = fits$sigma,
+    period = as.integer(seasonal_period(engine)), sigma = fits$sigma,
     information_criteria(fits$logLik, df, fits$nobs),
     ljung_box = fits$ljung_box %|% NA_real_, ljung_box_df = test_df,
     ljung_box_p = stats::pchisq(fits$ljung_box, test_df, lower.tail = FALSE) %|% NA_real_,

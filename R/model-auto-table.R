@@ -1,207 +1,113 @@
-# model_auto() without an index. Members are fitted over folds, and mixed by greedy selection on
-# their held-out predictions. The engine is a list of:
-#   members  a data frame of each `.model`, its held-out `loss`, its `weight` and its `.status`
-#   fits     for each member with some weight, the fitted models to average
-#   fillers  see learn_fillers()
-#   nobs, and those of held_out_scores()
+# model_auto() without an index. Its plain layer turns the formula's variables into a table of plain
+# columns, and chooses an ensemble to suit that. It holds the `spec`, the `blueprint` and `fillers`.
+
+#' @export
+plan_model.foretide_auto_table <- function(spec, history) {
+  spec$conformal <- NULL
+  plain <- new_layer("plain", spec = spec, blueprint = train_blueprint(spec$draft, history))
+  new_layer("errors", inner = plain)
+}
+
+#' @export
+layer_trial.foretide_plain_layer <- function(layer, history, trial) {
+  layer$blueprint <- retrain_blueprint(layer$spec$draft, layer$blueprint, history)
+  past <- past_panel(layer$blueprint, history)
+  counted <- counted_rows(past)
+  layer$fillers <- learn_fillers(member_features(vec_slice(past$variables, counted)))
+  plain <- plain_history(layer, past)
+  ensemble <- plan_table_ensemble(layer$spec$settings, plain, length(counted))
+  # What a member warns of, such as separated classes, is judged by its held-out loss instead.
+  tried <- suppressWarnings(layer_trial(ensemble, plain, trial), classes = "foretide_warning")
+  layer$inner <- tried$layer
+  list(layer = layer, dist = as_outcome_dist(tried$dist, layer$blueprint, past$offset))
+}
+
+#' @export
+layer_refit.foretide_plain_layer <- function(layer, history, wanted = TRUE) {
+  plain <- plain_history(layer, past_panel(layer$blueprint, history))
+  layer$inner <- suppressWarnings(layer_refit(layer$inner, plain), classes = "foretide_warning")
+  layer
+}
+
+#' @export
+layer_predict.foretide_plain_layer <- function(layer, history, targets, probs = numeric()) {
+  panel <- later_panel(layer$blueprint, history, later_of(targets) %||% history)
+  plain <- plain_history(layer, vec_slice(panel, targets$row))
+  dist <- layer_predict(layer$inner, NULL, later_targets(plain))
+  as_outcome_dist(dist, layer$blueprint, panel$offset[targets$row])
+}
+
+# Its members' terms are not the user's.
+#' @export
+layer_status.foretide_plain_layer <- function(layer) {
+  list()
+}
+
+# The formula's variables as plain columns, sorted and under names that can't clash.
+member_features <- function(variables) {
+  columns <- flat_columns(variables)
+  columns <- lapply(columns, function(x) if (is.factor(x)) numbered_factor(x, nlevels(x)) else x)
+  new_data_frame(set_names(columns, sprintf("x%05d", seq_along(columns))), n = nrow(variables))
+}
+
+# Stand-ins for missing values, for members that take none: the `typical` value of each column, and
+# which columns have `gaps` to flag.
+learn_fillers <- function(features) {
+  typical <- function(x) {
+    if (is.factor(x)) levels(x)[which.max(tabulate(x))] else stats::median(x, na.rm = TRUE) %|% 0
+  }
+  list(typical = lapply(features, typical), gaps = names(Filter(anyNA, features)))
+}
+
+# A history of `y`, any `weights`, the features, and as `z` columns the same without missing values.
+plain_history <- function(layer, panel) {
+  features <- member_features(panel$variables)
+  filled <- Map(function(x, typical) {
+    if (anyNA(x)) replace(x, is.na(x), typical) else x
+  }, features, layer$fillers$typical)
+  flags <- lapply(features[layer$fillers$gaps], function(x) as.double(is.na(x)))
+  names(flags) <- sprintf("%s_gap", names(flags))
+  n <- length(layer$blueprint$outcome$seen)
+  y <- if (n > 0L) numbered_factor(panel$y, n) else panel$y
+  filled <- set_names(c(filled, flags), filled_names)
+  data <- c(features, filled, list(y = y, weights = panel$weights))
+  list(
+    data = new_data_frame(Filter(Negate(is.null), data)), outcome = "y", index = character(),
+    key = character(), weights = intersect("weights", names(panel)), group = panel$group,
+    classes = if (n > 0L) list(levels = levels(y), event = if (n == 2L) 1L),
+    keys = new_data_frame(n = 1L), series = panel$series
+  )
+}
+
+filled_names <- function(names) {
+  sub("^x", "z", names)
+}
 
 # The most multiplications for a fit that reads a whole design matrix.
 max_member_work <- 1e10
 
-as_auto_table <- function(spec) {
-  check_no_series_settings(spec)
-  if (spec$settings$boost) check_package("lightgbm", "for boosting")
-  spec$formula[[3L]] <- without_smooths(spec$formula[[3L]])
-  spec$can <- c("tabular", "weights", "classes", "missing", "variables")
-  class(spec) <- union(c("foretide_auto_table", "foretide_held_out"), class(spec))
-  spec
-}
-
-#' @export
-engine_fit.foretide_auto_table_fit <- function(model, past) {
-  settings <- model$spec$settings
-  deadline <- seconds_now() + (settings$time_limit %||% Inf)
-  task <- auto_task(model, past)
-  results <- lapply(table_members(task, settings), try_member, task, deadline)
-  done <- Filter(function(result) result$status == "ok", results)
-  held_out <- lapply(done, `[[`, "held_out")
-  selection <- select_members(held_out, task$rows)
-  weights <- selection$weights[selection$weights > 0]
-  c(
-    list(
-      members = member_table(results, selection), fillers = task$fillers, nobs = nrow(task$rows),
-      fits = lapply(done[names(weights)], `[[`, "fits")
-    ),
-    held_out_scores(mix(held_out[names(weights)], weights), task$rows)
-  )
-}
-
-seconds_now <- function() {
-  proc.time()[["elapsed"]]
-}
-
-# What every member learns from: `features` and `rows`, which holds `y`, any `weights`, and `fold`.
-# They are sorted, so that the order of the user's rows changes nothing.
-auto_task <- function(model, past) {
-  features <- member_features(past$variables)
-  rows <- data_frame(y = past$y, weights = past$weights)
-  kept <- order_by_value(c(rows, features))
-  kept <- kept[kept %in% counted_rows(past)]
-  if (length(kept) < 2L) {
-    fail("no_data", "{.fn model_auto} needs two rows with an outcome and a weight above zero.")
+# Quick members come first, since a time limit cuts the list short.
+plan_table_ensemble <- function(settings, plain, n_rows) {
+  reading <- function(prefix) {
+    terms <- syms(grep(paste0("^", prefix), names(plain$data), value = TRUE))
+    new_formula(quote(y), Reduce(function(a, b) call("+", a, b), terms) %||% 1, baseenv())
   }
-  features <- vec_slice(features, kept)
-  rows <- vec_slice(rows, kept)
-  rows$fold <- deal_folds(rows$y, min(model$spec$settings$folds, nrow(rows)))
-  fillers <- learn_fillers(features)
-  list(features = features, rows = rows, classes = n_classes(model), fillers = fillers)
-}
-
-# Quick members come first, since a time limit cuts the list short. `bagged` ones average their fits
-# to the folds. The others gain nothing from that, and are fitted again to all the rows.
-table_members <- function(task, settings) {
-  formula <- if (task$classes > 0L) y ~ . else identity(y) ~ .
-  rows <- as.double(nrow(task$rows))
-  columns <- sum(pmax(vapply(task$features, nlevels, 0L), 1))
-  coefficients <- columns * max(task$classes - 1, 1)
-  member <- function(spec, work = 0, bagged = FALSE) list(spec = spec, work = work, bagged = bagged)
-  members <- list(
-    baseline = member(model_baseline(replace(formula, 3L, list(1)))),
-    linear = member(model_linear(formula, penalty = 1 / rows), rows * coefficients^2),
-    knn_10 = member(model_knn(formula, 10, vote = "distance"), rows^2 * columns),
-    knn_100 = member(model_knn(formula, 100, vote = "distance"), rows^2 * columns),
-    boost = if (settings$boost) member(model_boost(formula), bagged = TRUE),
-    mlp = member(model_mlp(formula, folds = max(task$rows$fold)), bagged = TRUE)
+  columns <- sum(pmax(vapply(plain$data[startsWith(names(plain$data), "x")], nlevels, 0L), 1))
+  specs <- list(
+    baseline = model_baseline(reading("none")),
+    linear = model_linear(reading("z"), penalty = 1 / n_rows),
+    knn_10 = model_knn(reading("z"), 10, vote = "distance"),
+    knn_100 = model_knn(reading("z"), 100, vote = "distance"),
+    boost = if (settings$boost) model_boost(reading("x")),
+    mlp = model_mlp(reading("x"), folds = min(settings$folds, max(n_rows, 2)))
   )
-  if (columns == 0) members["baseline"] else Filter(Negate(is.null), members)
-}
-
-# A list of `status` and, if that is "ok", `fits` and `held_out`. The baseline is always fitted.
-try_member <- function(member, task, deadline) {
-  if (member$work > max_member_work) {
-    return(list(status = "too large"))
-  }
-  if (inherits(member$spec, "foretide_baseline")) deadline <- Inf
-  tryCatch(
-    c(list(status = "ok"), cross_fit(member$spec, member$bagged, task, deadline)),
-    foretide_error_out_of_time = function(cause) list(status = "out of time"),
-    foretide_error_too_large = function(cause) list(status = "too large"),
-    foretide_error_no_data = function(cause) list(status = "too few rows")
-  )
-}
-
-cross_fit <- function(spec, bagged, task, deadline) {
-  UseMethod("cross_fit")
-}
-
-#' @export
-cross_fit.default <- function(spec, bagged, task, deadline) {
-  input <- member_input(spec, task)
-  whole <- prepare_model(spec, input)
-  folds <- split(seq_len(nrow(task$rows)), task$rows$fold)
-  held_out <- matrix(NA_real_, nrow(task$rows), max(task$classes, 1L))
-  fits <- list()
-  start <- seconds_now()
-  for (rows in folds) {
-    # The fits so far show how long the rest will take.
-    each <- (seconds_now() - start) / max(length(fits), 1L)
-    check_deadline(start + each * (length(folds) + !bagged), deadline)
-    fit <- fit_member_part(spec, input, -rows, whole)
-    held_out[rows, ] <- member_prediction(fit, vec_slice(input$data, rows))
-    fits <- c(fits, list(if (bagged) fit))
-  }
-  if (!bagged) fits <- list(fit_member_part(spec, input, TRUE, whole))
-  list(fits = fits, held_out = held_out)
-}
-
-# Networks bag themselves, in parallel, and can suit their schedule to the time that is left.
-#' @export
-cross_fit.foretide_mlp <- function(spec, bagged, task, deadline) {
-  input <- member_input(spec, task)
-  check_deadline(seconds_now(), deadline)
-  if (is.finite(deadline)) spec$settings$time_limit <- max(0.9 * (deadline - seconds_now()), 1e-3)
-  fit <- fit_member_part(spec, input, TRUE, prepare_model(spec, input))
-  list(fits = list(fit), held_out = fit$engine$learner$held_out)
-}
-
-check_deadline <- function(finish, deadline) {
-  if (finish >= deadline) fail("out_of_time", "The time limit has been reached.")
-}
-
-# What a member warns of, such as separated classes, is judged by its held-out loss instead.
-fit_member_part <- function(spec, input, rows, whole) {
-  fit <- suppressWarnings(fit_part(spec, input, rows, whole), classes = "foretide_warning")
-  fit$history <- slice_history(fit$history, 0L)
-  fit
-}
-
-member_prediction <- function(fit, data) {
-  type <- if (n_classes(fit) > 0L) "prob" else "numeric"
-  do.call(cbind, unname(as.list(stats::predict(fit, data, type = type))))
-}
-
-mix <- function(predictions, weights = rep(1 / length(predictions), length(predictions))) {
-  Reduce(`+`, Map(`*`, predictions, weights))
-}
-
-auto_prediction <- function(model, panel) {
-  engine <- model$engine
-  features <- member_features(panel$variables)
-  predictions <- lapply(engine$fits, function(fits) {
-    data <- features_for(fits[[1L]]$spec, features, engine$fillers)
-    mix(lapply(fits, member_prediction, data))
+  specs <- Filter(Negate(is.null), if (columns == 0) specs["baseline"] else specs)
+  candidates <- lapply(specs, function(spec) {
+    new_leaf(settle_spec(specialise(spec, FALSE), plain, plain$classes), plain)
   })
-  mix(predictions, engine$members$weight[match(names(predictions), engine$members$.model)])
-}
-
-#' @export
-engine_fitted.foretide_auto_table_fit <- function(model, past) {
-  with_sigma(auto_prediction(model, past)[, 1L], model)
-}
-
-#' @export
-engine_classify.foretide_auto_table_fit <- function(model, future) {
-  auto_prediction(model, future)
-}
-
-member_table <- function(results, selection) {
-  labels <- names(results)
-  data_frame(
-    .model = c(labels, "combined"), loss = unname(c(selection$losses[labels], selection$loss)),
-    weight = c(unname(selection$weights[labels]) %|% 0, NA),
-    .status = c(unname(vapply(results, `[[`, "", "status")), "ok")
-  )
-}
-
-#' @export
-engine_tidy.foretide_auto_table_fit <- function(model, type = "weights", ...) {
-  check_no_dots(...)
-  check_choice(type, c("weights", "leaderboard"))
-  members <- model$engine$members
-  if (type == "weights") {
-    members <- utils::head(members, -1L)
-    return(data_frame(term = members$.model, estimate = members$weight, std.error = NA_real_))
-  }
-  names(members)[[2L]] <- if (n_classes(model) > 0L) "log_loss" else "rmse"
-  vec_slice(members, order(members[[2L]]))
-}
-
-#' @export
-engine_glance.foretide_auto_table_fit <- function(model) {
-  weights <- sort(stats::coef(model), decreasing = TRUE)
-  replace(NextMethod(), "method", paste(names(weights)[weights > 0], collapse = " + "))
-}
-
-#' @export
-print.foretide_auto_table_fit <- function(x, ...) {
-  model <- open_fit(x)
-  cli::cat_line(c(describe_fit(model), "On held-out rows:"))
-  print_table(engine_tidy(model, "leaderboard"))
-  invisible(x)
-}
-
-#' @export
-summary.foretide_auto_table_fit <- function(object, ...) {
-  model <- open_fit(object)
-  new_summary(model, leaderboard = tidy(model, type = "leaderboard"), statistics = glance(model))
+  # Trees gain from averaging their fits to the folds, and the others from one fit to all the rows.
+  if (!is.null(candidates$boost)) candidates$boost <- new_layer("bag", inner = candidates$boost)
+  coefficients <- columns * max(length(plain$classes$levels) - 1, 1)
+  work <- n_rows * c(linear = coefficients^2, knn_10 = n_rows * columns, knn_100 = n_rows * columns)
+  new_ensemble(candidates, settings, too_large = names(which(work > max_member_work)))
 }

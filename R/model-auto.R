@@ -19,8 +19,6 @@
 #' [model_ensemble()], whose page describes the weights, the conformal intervals, and what
 #' `print()`, `tidy()` and `glance()` show.
 #'
-#' If the outcome has never been negative, no forecast, bound or simulated value is.
-#'
 #' @section Tables:
 #' Without an index it predicts a number or [classes], from columns that may have missing values.
 #' Each member predicts every row from the other `folds`. Members are then picked one at a time,
@@ -44,8 +42,9 @@
 #' figure.
 #'
 #' @section Limits:
-#' Each candidate's limits apply to it. Series that were not in the fit can't be forecast. Only
-#' `calendar` reads `events`, and only it and `boost` read `holidays`. To the others, `s(x)` is `x`.
+#' Each candidate's limits apply to it. Series that were not in the fit can't be forecast. A span to
+#' ignore is missing to every candidate. Only `calendar` reads other `events`, and only it and
+#' `boost` read `holidays`. To the others, `s(x)` is `x`.
 #'
 #' @param formula A formula, such as `rides ~ temp`. See [formulas].
 #' @param holidays A country code such as `"US"`, a data frame of dates, or `NULL`. See
@@ -90,12 +89,15 @@ model_auto <- function(formula, holidays = NULL, events = NULL, period = NULL, h
 
 #' @export
 specialise.foretide_auto <- function(spec, has_index) {
-  if (!has_index) {
-    return(as_auto_table(spec))
-  }
-  if (!is.null(spec$settings$time_limit)) {
+  if (has_index && !is.null(spec$settings$time_limit)) {
     fail("unsupported", "{.arg time_limit} is for tables, and does not apply with an {.arg index}.")
   }
-  class(spec) <- union(c("foretide_auto_series", "foretide_ensemble"), class(spec))
-  spec
+  if (has_index) {
+    return(respecify(specialise.foretide_mixed(spec), c("auto_series", "ensemble")))
+  }
+  check_no_series_settings(spec$settings)
+  if (spec$settings$boost) check_package("lightgbm", "for boosting")
+  spec$formula[[3L]] <- without_smooths(spec$formula[[3L]])
+  can <- c("tabular", "weights", "classes", "missing", "variables")
+  respecify(spec, c("auto_table", "ensemble"), can)
 }

@@ -4,15 +4,15 @@ class_baseline_methods <- c("prior", "most_frequent", "stratified", "uniform", "
 
 #' @export
 for_classes.foretide_table_baseline <- function(spec) {
-  new_spec("class_baseline", spec$title, spec$formula, spec$settings, spec$can)
+  respecify(spec, "class_baseline")
 }
 
 #' @export
-engine_fit.foretide_class_baseline_fit <- function(model, past) {
-  settings <- model$spec$settings
+engine_fit.foretide_class_baseline_engine <- function(engine, past) {
+  settings <- engine$spec$settings
   method <- settings$method %||% "prior"
   check_choice(method, class_baseline_methods)
-  outcome <- model$blueprint$outcome
+  outcome <- engine$blueprint$outcome
   classes <- outcome$levels[outcome$seen]
   totals <- class_totals(past, length(classes))
   if (sum(totals) == 0) {
@@ -32,22 +32,23 @@ engine_fit.foretide_class_baseline_fit <- function(model, past) {
 }
 
 #' @export
-engine_classify.foretide_class_baseline_fit <- function(model, future) {
-  shares <- unname(model$engine$shares)
-  if (model$engine$method == "stratified") {
-    return(one_hot(sample.int(length(shares), nrow(future), TRUE, shares), length(shares)))
-  }
-  matrix(shares, nrow(future), length(shares), byrow = TRUE)
+engine_predict.foretide_class_baseline_engine <- function(engine, past, targets, probs) {
+  shares <- unname(engine$learnt$shares)
+  dist_classes(if (engine$learnt$method == "stratified") {
+    one_hot(sample.int(length(shares), nrow(targets), TRUE, shares), length(shares))
+  } else {
+    matrix(shares, nrow(targets), length(shares), byrow = TRUE)
+  })
 }
 
 #' @export
-engine_tidy.foretide_class_baseline_fit <- function(model, ...) {
+engine_tidy.foretide_class_baseline_engine <- function(engine, past, ...) {
   check_no_dots(...)
-  shares <- model$engine$shares
+  shares <- engine$learnt$shares
   data_frame(term = names(shares), estimate = unname(shares), std.error = NA_real_)
 }
 
 #' @export
-engine_glance.foretide_class_baseline_fit <- function(model) {
-  data_frame(method = model$engine$method, nobs = model$engine$nobs, .status = "ok")
+engine_glance.foretide_class_baseline_engine <- function(engine) {
+  data_frame(method = engine$learnt$method, nobs = engine$learnt$nobs, .status = "ok")
 }

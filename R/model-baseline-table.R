@@ -10,12 +10,12 @@ specialise.foretide_baseline <- function(spec, has_index) {
     return(spec)
   }
   can <- c("tabular", "weights", if (!identical(spec$settings$method, "mean")) "classes")
-  new_spec("table_baseline", spec$title, spec$formula, spec$settings, can)
+  respecify(spec, "table_baseline", can)
 }
 
 #' @export
-engine_fit.foretide_table_baseline_fit <- function(model, past) {
-  method <- model$spec$settings$method %||% "mean"
+engine_fit.foretide_table_baseline_engine <- function(engine, past) {
+  method <- engine$spec$settings$method %||% "mean"
   if (method != "mean") {
     fail("column_type", "The {.val {method}} baseline is for classes, but the outcome is numeric.")
   }
@@ -36,37 +36,34 @@ engine_fit.foretide_table_baseline_fit <- function(model, past) {
 }
 
 #' @export
-engine_forecast.foretide_table_baseline_fit <- function(model, past, future, probs) {
-  engine <- model$engine
-  se <- engine$sigma / sqrt(engine$nobs)
-  lapply(list(mean = engine$mean, sd = sqrt(engine$sigma^2 + se^2), se = se), rep, nrow(future))
+engine_predict.foretide_table_baseline_engine <- function(engine, past, targets, probs) {
+  learnt <- engine$learnt
+  se <- rep(learnt$sigma / sqrt(learnt$nobs), nrow(targets))
+  dist_normal(rep(learnt$mean, nrow(targets)), sqrt(learnt$sigma^2 + se^2), se)
 }
 
 #' @export
-engine_fitted.foretide_table_baseline_fit <- function(model, past) {
-  engine_forecast(model, past, past)
+engine_sampler.foretide_table_baseline_engine <- function(engine, past, later, dist) {
+  learnt <- engine$learnt
+  n <- nrow(later)
+  function(nsim) {
+    means <- stats::rnorm(nsim, learnt$mean, learnt$sigma / sqrt(learnt$nobs))
+    matrix(stats::rnorm(n * nsim, rep(means, each = n), learnt$sigma), n, nsim)
+  }
 }
 
 #' @export
-engine_simulate.foretide_table_baseline_fit <- function(model, past, future, nsim) {
-  engine <- model$engine
-  means <- stats::rnorm(nsim, engine$mean, engine$sigma / sqrt(engine$nobs))
-  n <- nrow(future)
-  matrix(stats::rnorm(n * nsim, rep(means, each = n), engine$sigma), n, nsim)
-}
-
-#' @export
-engine_tidy.foretide_table_baseline_fit <- function(model, ...) {
+engine_tidy.foretide_table_baseline_engine <- function(engine, past, ...) {
   check_no_dots(...)
-  engine <- model$engine
+  learnt <- engine$learnt
   with_wald_tests(data_frame(
-    term = "(Intercept)", estimate = engine$mean, std.error = engine$sigma / sqrt(engine$nobs)
+    term = "(Intercept)", estimate = learnt$mean, std.error = learnt$sigma / sqrt(learnt$nobs)
   ))
 }
 
 #' @export
-engine_glance.foretide_table_baseline_fit <- function(model) {
-  engine <- model$engine
-  criteria <- information_criteria(engine$logLik, 2L, engine$nobs)
-  data_frame(method = "mean", sigma = engine$sigma, criteria, .status = "ok")
+engine_glance.foretide_table_baseline_engine <- function(engine) {
+  learnt <- engine$learnt
+  criteria <- information_criteria(learnt$logLik, 2L, learnt$nobs)
+  data_frame(method = "mean", sigma = learnt$sigma, criteria, .status = "ok")
 }

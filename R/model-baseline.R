@@ -51,9 +51,9 @@ model_baseline <- function(formula, method = NULL, period = NULL, class = NULL) 
 baseline_methods <- c("seasonal", "naive", "drift", "mean")
 
 #' @export
-series_fit.foretide_baseline_fit <- function(model, past, series) {
-  method <- model$spec$settings$method %||% "seasonal"
-  fit_baselines(past, series, rep(method, length(series)), seasonal_period(model))
+series_fit.foretide_baseline_engine <- function(engine, past, series) {
+  method <- engine$spec$settings$method %||% "seasonal"
+  fit_baselines(past, series, rep(method, length(series)), seasonal_period(engine))
 }
 
 fit_baselines <- function(past, series, method, period) {
@@ -73,16 +73,22 @@ coded_baselines <- function(fits) {
 }
 
 #' @export
-series_predict.foretide_baseline_fit <- function(model, fits, past, target, shocks) {
-  predict_baselines(fits, past, target, shocks)
-}
-
-predict_baselines <- function(fits, past, target, shocks) {
+series_predict.foretide_baseline_engine <- function(engine, fits, past, target, shocks) {
   baseline_predict(coded_baselines(fits), past, target, shocks, new_runtime("Forecasting"))
 }
 
+# What stands in for the `series` that another model could not fit (layer-fallback.R).
 #' @export
-series_tidy.foretide_baseline_fit <- function(model, fits) {
+engine_fit.foretide_stand_in_engine <- function(engine, past) {
+  series <- engine$spec$settings$series
+  period <- seasonal_period(engine)
+  seasonal <- observation_counts(past) >= 2 * period & series_status(past) != "constant"
+  method <- ifelse(seasonal[series], "seasonal", "naive")
+  list(fits = fit_baselines(series_rows(past, period), series, method, period))
+}
+
+#' @export
+series_tidy.foretide_baseline_engine <- function(engine, fits) {
   fits <- vec_slice(fits, fits$method %in% c("drift", "mean"))
   data_frame(
     series = fits$series, term = c("drift", "(Intercept)")[(fits$method == "mean") + 1L],
@@ -91,7 +97,7 @@ series_tidy.foretide_baseline_fit <- function(model, fits) {
 }
 
 #' @export
-series_glance.foretide_baseline_fit <- function(model, fits) {
+series_glance.foretide_baseline_engine <- function(engine, fits) {
   df <- 1L + fits$method %in% c("drift", "mean")
   data_frame(fits[c("series", "method", "sigma")], information_criteria(fits$logLik, df, fits$nobs))
 }

@@ -3,48 +3,52 @@
 
 boost_objectives <- c(squared = "regression", absolute = "regression_l1", huber = "huber")
 
+is_direct <- function(engine) {
+  inherits(engine, "foretide_direct_engine")
+}
+
 # The number of trees where no rows can be spared to choose it.
 unvalidated_trees <- 100
 
 #' @export
-learner_fit.foretide_boost_fit <- function(model, training, validation) {
+learner_fit.foretide_boost_engine <- function(engine, training, validation) {
   spread <- stats::sd(training$y) %|% 0
   learner <- list(
     seed = sample.int(1e9, 1L), centre = mean(training$y), spread = if (spread > 0) spread else 1
   )
   # lightgbm numbers classes from 0.
-  if (n_classes(model) > 0L) learner[c("centre", "spread")] <- 1
-  trees <- model$spec$settings$trees %||% if (has_index(model$history)) 500 else 2000
+  if (n_classes(engine) > 0L) learner[c("centre", "spread")] <- 1
+  trees <- engine$spec$settings$trees %||% if (is_direct(engine)) 500 else 2000
   if (length(validation$y) == 0L) {
-    return(grow_trees(model, learner, training, min(trees, unvalidated_trees)))
+    return(grow_trees(engine, learner, training, min(trees, unvalidated_trees)))
   }
-  grow_trees(model, learner, training, trees, validation)
+  grow_trees(engine, learner, training, trees, validation)
 }
 
 #' @export
-learner_refit.foretide_boost_fit <- function(model, learner, rows) {
-  learner <- grow_trees(model, learner, rows, learner$trees)
+learner_refit.foretide_boost_engine <- function(engine, learner, rows) {
+  learner <- grow_trees(engine, learner, rows, learner$trees)
   learner$gain <- split_gains(learner$text, colnames(rows$x))
   learner
 }
 
 #' @export
-learner_predict.foretide_boost_fit <- function(model, learner, x) {
+learner_predict.foretide_boost_engine <- function(engine, learner, x) {
   check_package("lightgbm", "for boosting")
   if (nrow(x) == 0L) {
-    return(if (n_classes(model) > 0L) matrix(0, 0L, n_classes(model)) else numeric())
+    return(if (n_classes(engine) > 0L) matrix(0, 0L, n_classes(engine)) else numeric())
   }
   booster <- lightgbm::lgb.load(model_str = learner$text)
-  threads <- list(num_threads = boost_threads(model))
+  threads <- list(num_threads = boost_threads(engine))
   given <- stats::predict(booster, unname(x), params = threads)
-  if (n_classes(model) == 0L) {
+  if (n_classes(engine) == 0L) {
     return(learner$centre + learner$spread * given)
   }
   if (is.matrix(given)) given else cbind(1 - given, given, deparse.level = 0L)
 }
 
-grow_trees <- function(model, learner, training, trees, validation = NULL) {
-  parameters <- boost_parameters(model, learner, length(training$y))
+grow_trees <- function(engine, learner, training, trees, validation = NULL) {
+  parameters <- boost_parameters(engine, learner, length(training$y))
   as_dataset <- function(rows, ...) {
     # lightgbm keeps labels in single precision, and refuses some column names.
     lightgbm::lgb.Dataset(
@@ -57,7 +61,7 @@ grow_trees <- function(model, learner, training, trees, validation = NULL) {
     lightgbm::lgb.train(
       parameters, data, trees, verbose = -1L, serializable = FALSE,
       valids = if (is.null(validation)) list() else list(held_out = as_dataset(validation, data)),
-      early_stopping_rounds = if (!is.null(validation)) model$spec$settings$patience
+      early_stopping_rounds = if (!is.null(validation)) engine$spec$settings$patience
     )
   })
   learner$trees <- as.integer(max(if (is.null(validation)) trees else booster$best_iter, 1L))
@@ -69,14 +73,14 @@ grow_trees <- function(model, learner, training, trees, validation = NULL) {
 
 # lightgbm's threads spin while they wait, which on a busy machine makes a fit many times slower,
 # and they do not survive a fork.
-boost_threads <- function(model) {
-  model$spec$settings$parameters$num_threads %||% 1L
+boost_threads <- function(engine) {
+  engine$spec$settings$parameters$num_threads %||% 1L
 }
 
-boost_parameters <- function(model, learner, n) {
-  settings <- model$spec$settings
+boost_parameters <- function(engine, learner, n) {
+  settings <- engine$spec$settings
   # A series' many features say much the same, and random thresholds keep trees from memorising it.
-  series <- has_index(model$history)
+  series <- is_direct(engine)
   defaults <- list(
     learning_rate = settings$learn_rate %||% if (series) 0.1 else 0.05,
     num_leaves = settings$leaves %||% if (series) 63 else 31,
@@ -85,17 +89,17 @@ boost_parameters <- function(model, learner, n) {
     bagging_fraction = 0.8,
     bagging_freq = as.integer(n >= 50), lambda_l2 = 1, feature_pre_filter = FALSE,
     seed = learner$seed, deterministic = TRUE, force_col_wise = TRUE,
-    num_threads = boost_threads(model), verbosity = -1L
+    num_threads = boost_threads(engine), verbosity = -1L
   )
-  utils::modifyList(c(boost_objective(model), defaults), as.list(settings$parameters))
+  utils::modifyList(c(boost_objective(engine), defaults), as.list(settings$parameters))
 }
 
-boost_objective <- function(model) {
-  n <- n_classes(model)
+boost_objective <- function(engine) {
+  n <- n_classes(engine)
   if (n > 2L) {
     return(list(objective = "multiclass", num_class = n))
   }
-  loss <- model$spec$settings$loss %||% if (has_index(model$history)) "huber" else "squared"
+  loss <- engine$spec$settings$loss %||% "squared"
   list(objective = if (n == 2L) "binary" else boost_objectives[[loss]])
 }
 

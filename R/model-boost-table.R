@@ -1,5 +1,4 @@
-# model_boost() without an index. Its engine is a list of the `learner`, `nobs`, and its
-# held_out_scores().
+# model_boost() without an index. It learns a `learner` and `nobs`.
 
 boost_inputs <- function(panel) {
   x <- without_intercept(panel$x)
@@ -10,42 +9,40 @@ boost_inputs <- function(panel) {
 }
 
 #' @export
-engine_fit.foretide_boost_table_fit <- function(model, past) {
-  past <- observed_rows(past)
-  n <- nrow(past)
-  if (n < 2L) {
+engine_fit.foretide_boost_table_engine <- function(engine, past) {
+  used <- vec_slice(past, counted_rows(past))
+  if (nrow(used) < 2L) {
     fail("no_data", "Boosting needs two rows with an outcome and a weight above zero.")
   }
-  x <- boost_inputs(past)
-  rows <- list(x = x, y = past$y)
-  if (!is.null(past$weights)) rows$weights <- past$weights / mean(past$weights)
+  rows <- list(x = boost_inputs(used), y = used$y)
+  if (!is.null(used$weights)) rows$weights <- used$weights / mean(used$weights)
   # Sorted first, so that the order of the user's rows changes nothing.
-  rows <- learner_rows(rows, vec_order(new_data_frame(rows)))
-  held_out <- fifth_of(rows$y)
-  validation <- learner_rows(rows, held_out)
-  learner <- learner_fit(model, learner_rows(rows, !held_out), validation)
-  predicted <- cbind(learner_predict(model, learner, validation$x))
-  c(
-    list(learner = learner_refit(model, learner, rows), nobs = n),
-    held_out_scores(predicted, new_data_frame(validation))
+  sorted <- vec_order(new_data_frame(rows))
+  rows <- learner_rows(rows, sorted)
+  held <- fifth_of(rows$y, used$group[sorted])
+  validation <- learner_rows(rows, held)
+  learner <- learner_fit(engine, learner_rows(rows, !held), validation)
+  predicted <- cbind(learner_predict(engine, learner, validation$x))
+  list(
+    learner = learner_refit(engine, learner, rows), nobs = nrow(used),
+    held_out = vec_slice(predicted, match(past$row, used$row[sorted][held]))
   )
 }
 
 # Classes each give up a fifth of their rows, rounded down, so all remain in the rest.
-fifth_of <- function(y) {
+fifth_of <- function(y, group) {
+  if (vec_unique_count(group %||% 1) > 1L) {
+    return(deal_folds(y, 5L, group) == 2L)
+  }
   strata <- if (is.integer(y)) split(seq_along(y), y) else list(seq_along(y))
   draw <- function(rows) rows[sample.int(length(rows), length(rows) %/% 5L)]
   seq_along(y) %in% unlist(lapply(strata, draw))
 }
 
 #' @export
-engine_fitted.foretide_boost_table_fit <- function(model, past) {
-  with_sigma(learner_predict(model, model$engine$learner, boost_inputs(past)), model)
-}
-
-#' @export
-engine_classify.foretide_boost_table_fit <- function(model, future) {
-  learner_predict(model, model$engine$learner, boost_inputs(future))
+engine_predict.foretide_boost_table_engine <- function(engine, past, targets, probs) {
+  x <- boost_inputs(target_rows(past, targets))
+  dist_of_matrix(cbind(learner_predict(engine, engine$learnt$learner, x)))
 }
 
 #' @export

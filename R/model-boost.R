@@ -52,7 +52,8 @@
 #' @param patience A whole number of trees to wait for a better held-out loss.
 #' @param loss A string: `"squared"` learns the mean and `"absolute"` the median. `"huber"` is
 #'   squared for errors up to half the outcome's spread, and resists larger ones. The default is
-#'   the last for series and the first for tables.
+#'   the last for series and the first for tables. Under the last two, `.pred` adds the skew of the
+#'   held-out errors, and so is still the mean.
 #' @param horizon Series: a whole number, the most steps ahead to learn and calibrate. The default
 #'   learns up to a quarter of the history. Later steps are treated as this one, plus the trend.
 #' @param period Series: a whole number of steps in the season, or `NULL` to take it from the index.
@@ -95,21 +96,21 @@ model_boost <- function(formula, holidays = NULL, trees = NULL, learn_rate = NUL
 specialise.foretide_boost <- function(spec, has_index) {
   check_package("lightgbm", "for boosting")
   if (has_index) {
-    return(as_pooled(spec, "foretide_boost"))
+    spec$settings$loss <- spec$settings$loss %||% "huber"
+    return(as_direct(spec, "boost"))
   }
-  check_no_series_settings(spec)
-  class(spec) <- union(paste0("foretide_", c("boost", "boost_table", "held_out")), class(spec))
-  spec
+  check_no_series_settings(spec$settings)
+  respecify(spec, c("boost", "boost_table", "table_learner"), c(spec$can, "validate"))
 }
 
 #' @export
-engine_tidy.foretide_boost_fit <- function(model, ...) {
+engine_tidy.foretide_boost_engine <- function(engine, past, ...) {
   check_no_dots(...)
-  gain <- model$engine$learner$gain %||% set_names(numeric(), character())
+  gain <- engine$learnt$learner$gain %||% set_names(numeric(), character())
   data_frame(term = names(gain), estimate = unname(gain), std.error = NA_real_)
 }
 
 #' @export
-engine_glance.foretide_boost_fit <- function(model) {
-  with_learner_statistics(NextMethod(), trees = model$engine$learner$trees %||% NA_integer_)
+engine_glance.foretide_boost_engine <- function(engine) {
+  with_learner_statistics(NextMethod(), trees = engine$learnt$learner$trees %||% NA_integer_)
 }

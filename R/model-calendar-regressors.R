@@ -2,28 +2,27 @@
 # knots.
 
 # The panel with `x` as the model has it: the regressors, the smooths' straight lines and then the
-# events. Outcomes in a span to ignore are made missing.
-calendar_rows <- function(model, panel) {
-  events <- event_columns(model$spec$events, model$history, panel)
+# events.
+calendar_rows <- function(engine, panel) {
+  events <- event_shares(engine$spec$events, panel)
   regressors <- without_intercept(panel$x)
-  open <- Filter(function(term) !term$cyclic, model$spec$terms)
+  open <- Filter(function(term) !term$cyclic, engine$spec$terms)
   lines <- set_names(lapply(open, smooth_variable, panel$extras), vapply(open, `[[`, "", "x"))
   lines <- lines[setdiff(names(lines), colnames(regressors))]
-  panel$x <- do.call(cbind, c(list(regressors), unname(lines), list(events$effects)))
-  colnames(panel$x) <- c(colnames(regressors), names(lines), colnames(events$effects))
-  panel$y[events$ignored] <- NA
+  panel$x <- do.call(cbind, c(list(regressors), unname(lines), list(events)))
+  colnames(panel$x) <- c(colnames(regressors), names(lines), colnames(events))
   panel
 }
 
 # Which columns of such an `x` are events.
-is_event <- function(model, x) {
-  seq_len(ncol(x)) > ncol(x) - length(event_names(model$spec$events))
+is_event <- function(engine, x) {
+  seq_len(ncol(x)) > ncol(x) - length(event_names(engine$spec$events))
 }
 
 # A data frame with a row for each of `series`: matrices of its regressors' `centres` and `spreads`,
 # which are infinite for those that it drops; its `smooths`; its `last` step; its `span`; and
 # whether it is `steady`.
-learn_regressors <- function(model, panel, series) {
+learn_regressors <- function(engine, panel, series) {
   seen <- which(!is.na(panel$y))
   rows <- unname(split(seen, factor(panel$series[seen], series)))
   centres <- matrix(0, length(series), ncol(panel$x), dimnames = dimnames(panel$x))
@@ -33,15 +32,15 @@ learn_regressors <- function(model, panel, series) {
     centres[i, ] <- colMeans(x)
     spreads[i, ] <- independent_spreads(x, centres[i, ])
   }
-  centres[, is_event(model, centres)] <- 0
+  centres[, is_event(engine, centres)] <- 0
   smooths <- lapply(rows, function(own) {
-    lapply(model$spec$terms, function(term) {
+    lapply(engine$spec$terms, function(term) {
       extras <- vec_slice(panel$extras, own)
       if (vec_unique_count(extras[[term$x]]) >= 3L) learn_smooth(term, extras)
     })
   })
-  first <- group_min(panel$step[seen], panel$series[seen], n_series(model))[series]
-  last <- last_steps(panel, n_series(model))[series]
+  first <- group_min(panel$step[seen], panel$series[seen], n_series(panel))[series]
+  last <- last_steps(panel)[series]
   data_frame(
     series = series, centres = centres, spreads = spreads, smooths = smooths, last = last,
     span = last - first + 1, steady = vapply(rows, function(own) moves_steadily(panel$y[own]), TRUE)
@@ -83,15 +82,15 @@ standardised_regressors <- function(panel, learnt) {
 }
 
 # How far each regressor's slope at weekends is from its usual one. Events have only the one.
-weekend_slopes <- function(model, x, weekend) {
-  if (!all(is_event(model, x)) && !is.null(weekend)) {
-    list(calendar_term("regressors", x[, !is_event(model, x), drop = FALSE], weekend))
+weekend_slopes <- function(engine, x, weekend) {
+  if (!all(is_event(engine, x)) && !is.null(weekend)) {
+    list(calendar_term("regressors", x[, !is_event(engine, x), drop = FALSE], weekend))
   }
 }
 
 # Each series fills as many of a smooth's columns as it has knots for.
-smooth_terms <- function(model, panel, learnt) {
-  Map(model$spec$terms, seq_along(model$spec$terms), f = function(term, k) {
+smooth_terms <- function(engine, panel, learnt) {
+  Map(engine$spec$terms, seq_along(engine$spec$terms), f = function(term, k) {
     rows <- split(which(panel$complete), factor(panel$series[panel$complete], learnt$series))
     values <- matrix(0, nrow(panel), term$k - 2L)
     for (i in which(lengths(rows) > 0L)) {

@@ -1,4 +1,4 @@
-# The calendar model's seasons and holidays, as terms for the engine. They depend on the settings
+# The calendar model's seasons and holidays, as terms for the core. They depend on the settings
 # and the step alone, so that each series of a panel has the terms that it would have by itself.
 
 # A penalised term, which counts towards the component `part`. A series learns it only if it spans
@@ -11,13 +11,12 @@ calendar_term <- function(part, values = matrix(1), level = NULL, n_levels = 1L,
 }
 
 # The steps in each season, shortest first, named as components.
-season_lengths <- function(model) {
-  calendar <- model$history$calendar
+season_lengths <- function(engine, timeline) {
   spans <- c(daily = "day", weekly = "week", yearly = "year")
-  known <- vapply(spans, steps_in, 0, calendar = calendar)
-  periods <- model$spec$settings$period
+  known <- vapply(spans, steps_in, 0, timeline = timeline)
+  periods <- engine$spec$settings$period
   if (is.null(periods)) {
-    periods <- if (calendar$unit == "number") calendar$period else unname(known)
+    periods <- if (timeline$unit == "number") timeline$period else unname(known)
   }
   periods <- sort(unique(periods[which(periods >= 2)]))
   # A year is not a whole number of days or weeks, but 365 and 52 can only mean one.
@@ -28,31 +27,30 @@ season_lengths <- function(model) {
 }
 
 # Where in a season each stamp lies on the local clock, from 0 to 1.
-season_phase <- function(calendar, time, steps) {
-  unit <- if (calendar$unit == "second") "clock" else calendar$unit
-  (position(time, unit) / calendar$size) %% steps / steps
+season_phase <- function(timeline, time, steps) {
+  unit <- if (timeline$unit == "second") "clock" else timeline$unit
+  (position(time, unit) / timeline$size) %% steps / steps
 }
 
 # Waves of the first `k` harmonics, as the `values` and `index` of a term. Higher ones are scaled
 # down, and so shrunk more.
-season_waves <- function(calendar, time, steps, k, decay = 1) {
+season_waves <- function(timeline, time, steps, k, decay = 1) {
   k <- min(k, floor(steps / 2))
-  index <- vec_group_id(season_phase(calendar, time, steps))
-  distinct <- list(time = time[vec_unique_loc(index)])
-  waves <- fourier_waves(list(calendar = calendar, index = "time", data = distinct), steps, k)
+  index <- vec_group_id(season_phase(timeline, time, steps))
+  waves <- fourier_waves(timeline, time[vec_unique_loc(index)], steps, k)
   harmonic <- as.double(substring(colnames(waves), 4L))
   list(values = unname(waves) * rep(harmonic^-decay, each = nrow(waves)), index = as.vector(index))
 }
 
 # Saturdays and Sundays, in data fine enough to have them.
-weekend_rows <- function(calendar, time) {
-  if (calendar$unit != "number" && !has_long_steps(calendar)) local_weekday(time) %in% c(0, 6)
+weekend_rows <- function(timeline, time) {
+  if (timeline$unit != "number" && !has_long_steps(timeline)) local_weekday(time) %in% c(0, 6)
 }
 
-season_terms <- function(calendar, time, lengths, weekend, day_off) {
+season_terms <- function(timeline, time, lengths, weekend, day_off) {
   do.call(c, unname(Map(names(lengths), lengths, f = function(name, steps) {
     waves <- function(k, level = NULL, part = name, cycles = 1.5) {
-      found <- season_waves(calendar, time, steps, k)
+      found <- season_waves(timeline, time, steps, k)
       calendar_term(part, found$values, level, index = found$index, span = cycles * steps)
     }
     if (name == "yearly") {
@@ -61,7 +59,7 @@ season_terms <- function(calendar, time, lengths, weekend, day_off) {
     # A season that holds a shorter one, as a week does the day, differs from it place by place.
     if (steps > lengths[[1L]] && steps %% lengths[[1L]] == 0) {
       n <- min(steps, 168)
-      place <- floor(season_phase(calendar, time, steps) * n + 1e-6) %% n + 1
+      place <- floor(season_phase(timeline, time, steps) * n + 1e-6) %% n + 1
       return(list(waves(10), calendar_term(name, level = place, n_levels = n, span = 1.5 * steps)))
     }
     by_day_type <- if (name == "daily") {
@@ -73,14 +71,14 @@ season_terms <- function(calendar, time, lengths, weekend, day_off) {
 
 # The loadings of the seasons' drifts, with a row for each, named by its component. Weekends drift
 # from working days, and any other shortest season through its first few waves.
-season_drifts <- function(calendar, time, lengths, weekend) {
+season_drifts <- function(timeline, time, lengths, weekend) {
   has_weekend <- !is.null(weekend) && "weekly" %in% names(lengths)
   drifts <- if (has_weekend) rbind(weekly = weekend + 0) else matrix(0, 0L, length(time))
   if (length(lengths) == 0L || has_weekend && names(lengths)[[1L]] == "weekly") {
     return(drifts)
   }
   k <- min(ceiling(lengths[[1L]] / 6), 4)
-  waves <- season_waves(calendar, time, lengths[[1L]], k, decay = 0.5)
+  waves <- season_waves(timeline, time, lengths[[1L]], k, decay = 0.5)
   colnames(waves$values) <- rep(names(lengths)[[1L]], ncol(waves$values))
   rbind(drifts, t(waves$values)[, waves$index, drop = FALSE])
 }
@@ -113,10 +111,10 @@ year_end_term <- function(time, weekend) {
 }
 
 # For steps longer than a day: the holidays in each step, and those in the steps on either side.
-long_holiday_terms <- function(holidays, calendar, time) {
-  counts <- function(shift) holiday_counts(holidays, calendar, vec_unique(time), shift)
+long_holiday_terms <- function(holidays, timeline, time) {
+  counts <- function(shift) holiday_counts(holidays, timeline, vec_unique(time), shift)
   own <- counts(0)
-  blocks <- if (calendar$unit != "month") {
+  blocks <- if (timeline$unit != "month") {
     list(own, cbind(counts(-1), counts(1)))
   } else {
     # By the month, a holiday that does not move is part of the yearly season.

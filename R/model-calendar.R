@@ -22,8 +22,8 @@
 #'   step, unless it is a Friday or Saturday that labels a week, or the end of a month.
 #' * **Regressors** are straight lines, or smooth curves with `s(x, k = 10)` as in [model_mixed()].
 #'
-#' In a multiplicative model the parts add up on the log scale, and `.pred` is the median. A series
-#' that comes near zero is first lifted by up to 5% of its mean.
+#' In a multiplicative model the parts add up on the log scale. `.pred` is the mean, and so lies a
+#' little above the median. A series that comes near zero is first lifted by up to 5% of its mean.
 #'
 #' @section Events:
 #' `events` has a row for each closure, strike or opening, with these columns:
@@ -37,7 +37,8 @@
 #' | Key columns | The series that it applies to. By default, or if `NA`, all. |
 #'
 #' The outcomes in a span to ignore are treated as missing. A planned event gets the effect of past
-#' ones of its name, and none if there were none.
+#' ones of its name, and none if there were none. For other models, give the same table to
+#' [fit()][fit.foretide_spec].
 #'
 #' @section What the verbs give:
 #' [components()][components.foretide_calendar_fit] splits the series or a forecast into its parts.
@@ -80,9 +81,10 @@ model_calendar <- function(formula, holidays = NULL, events = NULL, period = NUL
   settings <- list(holidays = holidays, events = events, period = period, season = season)
   check_periods(period)
   if (!is.null(season)) check_choice(season, calendar_forms)
-  spec <- new_spec(c("calendar", "per_series"), "Calendar", formula, settings)
-  spec$holidays <- as_holidays(holidays)
-  spec$events <- as_events(events)
+  as_holidays(holidays)
+  as_events(events)
+  can <- c("events", "holidays")
+  spec <- new_spec(c("calendar", "per_series"), "Calendar", formula, settings, can)
   spec$terms <- read_mixed_terms(formula)
   for (term in spec$terms) {
     if (term$kind != "smooth" || length(term$by) > 0L) {
@@ -110,67 +112,73 @@ formula_parts.foretide_calendar <- function(spec) {
 
 # For the baseline that stands in for a series.
 #' @export
-seasonal_period.foretide_calendar_fit <- function(model) {
-  round(min(model$spec$settings$period %||% model$history$calendar$period))
+seasonal_period.foretide_calendar_engine <- function(engine) {
+  round(min(NextMethod()))
 }
 
 #' @export
-series_fit.foretide_calendar_fit <- function(model, past, series) {
-  check_event_keys(model$spec$events, model$history$keys)
-  panel <- calendar_rows(model, past$panel)
-  learnt <- learn_regressors(model, panel, series)
+series_fit.foretide_calendar_engine <- function(engine, past, series) {
+  panel <- calendar_rows(engine, past$panel)
+  learnt <- learn_regressors(engine, panel, series)
   kept <- is.finite(learnt$spreads)
-  transformed <- model$blueprint$outcome$transform != "identity" || !is.null(panel$offset)
-  form <- model$spec$settings$season %||% if (transformed) "additive" else "either"
+  transformed <- engine$blueprint$outcome$transform != "identity" || !is.null(panel$offset)
+  form <- engine$spec$settings$season %||% if (transformed) "additive" else "either"
   found <- calendar_fit(
-    calendar_design(model, panel, learnt), series,
+    calendar_design(engine, panel, learnt), series,
     lapply(seq_along(series), function(i) c(0L, which(kept[i, ]))),
     match(form, calendar_forms, 0L), new_runtime("Fitting calendar models")
   )
   reasons <- c("ok", "too short", "below zero", "no finite likelihood", "too many effects")
   found$status <- reasons[found$status + 1]
   # An event that a series has not had is no fault of the formula.
-  data_frame(learnt, new_data_frame(found), aliased = !kept[, !is_event(model, kept), drop = FALSE])
+  data_frame(learnt, new_data_frame(found), aliased = !kept[, !is_event(engine, kept), drop = FALSE])
 }
 
 #' @export
-series_predict.foretide_calendar_fit <- function(model, fits, past, target, shocks) {
-  design <- function(rows) calendar_design(model, calendar_rows(model, rows$panel), fits)
+series_predict.foretide_calendar_engine <- function(engine, fits, past, target, shocks) {
+  design <- function(rows) calendar_design(engine, calendar_rows(engine, rows$panel), fits)
   seen <- design(past)
   runtime <- new_runtime("Forecasting")
   if (!is.null(shocks)) {
     return(list(paths = calendar_simulate(fits, seen, design(target), shocks, runtime)))
   }
-  rows <- target$panel
-  # Rolling forecasts, like fitted values, are for rows of the past.
-  in_past <- !is.null(target$origin) || identical(rows, past$panel)
-  wanted <- if (in_past) seen else design(target)
-  place <- if (in_past) order(past$panel$row)[rows$row] else seq_len(nrow(rows))
+  own <- target$in_past
+  wanted <- if (is.null(own)) design(target) else seen
+  place <- own$row %||% seq_along(target$series)
   windows <- list(
-    ends = target$ends, row = place - c(0L, wanted$ends)[rows$series] - 1L,
-    origin = if (is.null(target$origin)) rows$step - 1 else seen$step[target$origin_row]
+    ends = target$ends, row = place - c(0L, wanted$ends)[target$series] - 1L,
+    origin = if (is.null(own$origin)) target$panel$step - 1 else seen$step[own$origin]
   )
-  prediction <- calendar_predict(fits, seen, wanted, windows, runtime)
-  lapply(prediction, replace, which(!(if (in_past) past$panel else rows)$complete[place]), NA)
+  calendar_predict(fits, seen, wanted, windows, runtime)
 }
 
-# A multiplicative model's `sd` is that of the logarithm, times the median.
+# In a multiplicative model the core gives the median, and the standard deviation of the logarithm
+# times that. The outcome is lognormal less the shift, and is cut off at zero.
 #' @export
-engine_forecast.foretide_calendar_fit <- function(model, past, future, probs) {
-  prediction <- NextMethod()
-  fits <- model$engine$fits
-  fit <- match(future$series, fits$series)
-  rows <- which(fits$multiplicative[fit] == 1)
-  shift <- fits$shift[fit[rows]]
-  median <- prediction$mean[rows] + shift
-  prediction$quantiles <- normal_quantiles(prediction$mean, prediction$sd, probs)
-  logs <- normal_quantiles(log(median), prediction$sd[rows] / median, probs)
-  prediction$quantiles[rows, ] <- pmax(exp(logs) - shift, 0)
-  prediction
+engine_predict.foretide_calendar_engine <- function(engine, past, targets, probs) {
+  dist <- NextMethod()
+  fits <- engine$learnt$fits
+  fit <- match(targets$series, fits$series)
+  skewed <- fits$multiplicative[fit] %in% 1
+  if (!any(skewed)) {
+    return(dist)
+  }
+  shift <- fits$shift[fit]
+  median <- replace(dist_centre(dist) + shift, !skewed, NA)
+  sd <- dist_sd(dist) / median
+  bias <- shifted_lognormal_mean(median, sd, shift) - dist_centre(dist)
+  quantiles <- pmax(exp(normal_quantiles(log(median), sd, probs)) - shift, 0)
+  dist_with_grid(dist_with(dist, bias = bias %|% 0), quantiles, probs, skewed)
+}
+
+# E[max(X - shift, 0)] for a lognormal X: the price of a call in Black (1976).
+shifted_lognormal_mean <- function(median, sd, shift) {
+  z <- log(median / shift) / sd
+  median * exp(sd^2 / 2) * stats::pnorm(z + sd) - shift * stats::pnorm(z)
 }
 
 #' @export
-series_tidy.foretide_calendar_fit <- function(model, fits) {
+series_tidy.foretide_calendar_engine <- function(engine, fits) {
   units <- t(fits$spread / fits$spreads)
   kept <- units > 0
   in_units <- function(values) (units * as.double(unlist(values)))[kept]
@@ -186,7 +194,7 @@ fixed_slopes <- function(fits) {
 }
 
 #' @export
-series_glance.foretide_calendar_fit <- function(model, fits) {
+series_glance.foretide_calendar_engine <- function(engine, fits) {
   counts <- lapply(fits[c("outliers", "changepoints", "nobs")], as.integer)
   data_frame(
     series = fits$series, method = calendar_forms[fits$multiplicative + 1], sigma = fits$sigma,

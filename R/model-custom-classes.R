@@ -1,16 +1,15 @@
 # model_custom() for classes.
 
-#' @export
-engine_classify.foretide_custom_fit <- function(model, future) {
-  frozen <- model$spec$functions$predict
+custom_probabilities <- function(engine, rows) {
+  frozen <- engine$spec$functions$predict
   predict <- if (is.null(frozen)) foreign_probabilities else thaw_function(frozen)
   given <- with_failure(
-    predict(model$engine$objects[[1L]], custom_rows(model, future)),
+    predict(engine$learnt$objects[[1L]], custom_rows(rows)),
     "custom", "The model failed to predict."
   )
-  outcome <- model$blueprint$outcome
+  outcome <- engine$blueprint$outcome
   probabilities <- checked_predictions(
-    by_class(given, outcome$levels[outcome$seen]), "probabilities", nrow(future), n_classes(model)
+    by_class(given, outcome$levels[outcome$seen]), "probabilities", nrow(rows), n_classes(engine)
   )
   if (any(probabilities < 0, abs(rowSums(probabilities) - 1) > 1e-4, na.rm = TRUE)) {
     fail("custom", c(

@@ -28,9 +28,9 @@
 #' and models whose method takes `type = "prob"`.
 #'
 #' @section Limits:
-#' Without `.sd` or `.quantiles` the intervals are `NA`, and under `log()` the forecast is the
-#' median. With an index there are no fitted values and no sample paths. [conformalize()] supplies
-#' intervals and paths. The fit survives [saveRDS()] if your object does.
+#' Without `.sd` or `.quantiles` the intervals are `NA`. With an index there are no fitted values
+#' and no sample paths, and the mean under `log()` needs `.sd`. [conformalize()] supplies intervals,
+#' paths and that spread. The fit survives [saveRDS()] if your object does.
 #'
 #' @param formula A formula. See [formulas].
 #' @param fit A function, as described below.
@@ -65,18 +65,17 @@ model_custom <- function(formula, fit, predict = NULL, pooled = FALSE) {
     fit = freeze_function(fit), predict = if (!is.null(predict)) freeze_function(predict),
     predict_takes = if (!is.null(predict)) names(formals(predict))
   )
-  can <- c("tabular", "classes", intersect("weights", names(formals(fit))))
-  spec <- new_spec("custom", "Custom", formula, list(pooled = pooled), can)
-  spec$functions <- functions
-  spec
+  can <- c("tabular", "classes", "outcome", intersect("weights", names(formals(fit))))
+  new_spec("custom", "Custom", formula, list(pooled = pooled), can, functions = functions)
 }
 
 # The formula is the other model's to read. We supply its columns, and the terms that know the time.
 #' @export
 formula_parts.foretide_custom <- function(spec) {
-  timed <- time_term_calls(spec$formula[[3L]])
+  right <- with_constants(spec$formula[[3L]], spec$bindings)
+  timed <- time_term_calls(right)
   constants <- names(Filter(function(binding) "value" %in% names(binding), spec$bindings))
-  columns <- setdiff(all.vars(name_time_terms(spec$formula[[3L]])), c(names(timed), constants))
+  columns <- setdiff(all.vars(name_time_terms(right)), c(names(timed), constants))
   list(regressors = 1, extras = c(set_names(syms(columns), columns), timed[unique(names(timed))]))
 }
 
@@ -96,145 +95,149 @@ name_time_terms <- function(expr) {
 }
 
 # A panel's rows as the user's functions see them.
-custom_rows <- function(model, panel) {
-  history <- model$history
-  columns <- c(vec_slice(history$keys, panel$series), panel$extras)
-  if (has_index(history)) {
-    columns[[history$index]] <- restore_index(panel$time, history$calendar)
+custom_rows <- function(panel) {
+  columns <- c(vec_slice(attr(panel, "keys"), panel$series), panel$extras)
+  for (index in attr(panel, "index")) {
+    columns[[index]] <- restore_index(panel$time, timeline_of(panel))
     columns$.step <- panel$step
   }
   new_data_frame(columns[unique(names(columns))], n = nrow(panel))
 }
 
-custom_past <- function(model, past) {
+custom_past <- function(engine, past) {
   past <- vec_slice(past, !is.na(past$y))
-  rows <- custom_rows(model, past)
-  rows[[model$blueprint$outcome$name]] <- outcome_values(model)[past$row]
+  rows <- custom_rows(past)
+  rows[[engine$blueprint$outcome$name]] <- past$outcome
   rows
 }
 
 # Which of the user's objects serves each series.
-custom_part <- function(model, series) {
-  if (model$spec$settings$pooled) rep(1L, length(series)) else series
+custom_part <- function(engine, series) {
+  if (engine$spec$settings$pooled) rep(1L, length(series)) else series
 }
 
 #' @export
-engine_fit.foretide_custom_fit <- function(model, past) {
+engine_fit.foretide_custom_engine <- function(engine, past) {
   Map(check_not_text_numbers, past$extras, names(past$extras))
-  n <- n_series(model)
+  n <- n_series(past)
   seen <- vec_slice(past, !is.na(past$y))
-  parts <- split(seq_len(nrow(seen)), factor(custom_part(model, seen$series), seq_len(n)))
-  engine <- list(
-    objects = vector("list", n), nobs = nrow(seen),
-    last = if (has_index(model$history)) last_steps(past, n)
-  )
-  if (n == 1L || model$spec$settings$pooled) {
-    engine$objects[[1L]] <- with_failure(call_fit(model, seen), "custom", "{.arg fit} failed.")
-    return(engine)
+  learnt <- list(objects = vector("list", n), nobs = nrow(seen))
+  if (!is.null(timeline_of(past))) learnt$last <- last_steps(past)
+  if (n == 1L || engine$spec$settings$pooled) {
+    learnt$objects[[1L]] <- with_failure(call_fit(engine, seen), "custom", "{.arg fit} failed.")
+    return(with_training_spread(engine, learnt, seen))
   }
-  engine$status <- screen_series(past, n)
+  learnt$status <- series_status(past)
+  parts <- split(seq_len(nrow(seen)), factor(seen$series, seq_len(n)))
   for (series in cli::cli_progress_along(parts, "Fitting")) {
-    if (engine$status[[series]] != "ok") next
-    object <- tryCatch(call_fit(model, vec_slice(seen, parts[[series]])), error = identity)
+    if (learnt$status[[series]] != "ok") next
+    object <- tryCatch(call_fit(engine, vec_slice(seen, parts[[series]])), error = identity)
     failed <- inherits(object, "error")
-    if (failed) engine$status[[series]] <- conditionMessage(object)
-    if (!failed) engine$objects[series] <- list(object)
+    if (failed) learnt$status[[series]] <- conditionMessage(object)
+    if (!failed) learnt$objects[series] <- list(object)
   }
-  engine$fallbacks <- fit_fallbacks(model, past, engine$status)
-  engine
+  learnt
 }
 
-call_fit <- function(model, past) {
-  fit <- thaw_function(model$spec$functions$fit)
+# The mean of a transformed outcome needs a spread, which a table's training errors can give.
+with_training_spread <- function(engine, learnt, seen) {
+  if (is.null(learnt$last) && engine$blueprint$outcome$transform != "identity") {
+    engine$learnt <- learnt
+    errors <- seen$y - dist_centre(predict_custom(engine, seen, seen, numeric()))
+    learnt$sigma <- sqrt(mean(errors^2, na.rm = TRUE))
+  }
+  learnt
+}
+
+call_fit <- function(engine, past) {
+  fit <- thaw_function(engine$spec$functions$fit)
   # Modelling functions look for their weights where the formula was made.
-  home <- new_environment(list(weights = past$weights), thaw_bindings(model$spec$bindings))
-  formula <- model$spec$formula
-  formula <- new_formula(formula[[2L]], name_time_terms(formula[[3L]]), home)
+  home <- new_environment(list(weights = past$weights), thaw_bindings(engine$spec$bindings))
+  formula <- engine$spec$formula
+  right <- name_time_terms(with_constants(formula[[3L]], engine$spec$bindings))
+  formula <- new_formula(formula[[2L]], right, home)
   arguments <- list(quote(formula), data = quote(data))
   if (!"data" %in% names(formals(fit))) arguments <- unname(arguments)
   if (!is.null(past$weights)) arguments$weights <- quote(weights)
-  values <- list(fit = fit, formula = formula, data = custom_past(model, past))
+  values <- list(fit = fit, formula = formula, data = custom_past(engine, past))
   eval(call2("fit", !!!arguments), values, home)
 }
 
 #' @export
-engine_forecast.foretide_custom_fit <- function(model, past, future, probs) {
-  Map(check_not_text_numbers, future$extras, names(future$extras))
-  result <- list(mean = rep(NA_real_, nrow(future)), sd = rep(NA_real_, nrow(future)))
-  result$quantiles <- matrix(NA_real_, nrow(future), length(probs))
-  fallbacks <- model$engine$fallbacks
-  if (!is.null(fallbacks)) result <- forecast_fallbacks(model, past, future, probs)
-  parts <- vec_group_loc(custom_part(model, future$series))
-  for (i in which(!parts$key %in% fallbacks$series)) {
-    rows <- parts$loc[[i]]
-    own <- predict_custom(model, parts$key[[i]], past, vec_slice(future, rows), probs)
-    result <- Map(vec_assign, result, list(rows), own)
+engine_predict.foretide_custom_engine <- function(engine, past, targets, probs) {
+  if (!is.null(targets$origin)) {
+    return(origin_by_origin(past, targets, function(past, later) {
+      predict_custom(engine, past, later, numeric())
+    }))
   }
-  if (anyNA(result$quantiles[!is.na(result$mean), ])) {
+  rows <- target_rows(past, targets)
+  if (n_classes(engine) > 0L) {
+    return(dist_classes(custom_probabilities(engine, rows)))
+  }
+  # What a forecaster says of its own training rows need not come from earlier rows alone.
+  if (are_fitted(targets) && !is.null(timeline_of(rows))) {
+    return(dist_normal(rep(NA_real_, nrow(rows))))
+  }
+  rows$horizon <- targets$horizon
+  with_known_spread(engine, predict_custom(engine, past, rows, probs), probs)
+}
+
+with_known_spread <- function(engine, dist, probs) {
+  if (!is.null(dist_sd(dist)) || all(is.na(dist_centre(dist)))) {
+    return(dist)
+  }
+  quantiles <- dist_scaled_quantiles(dist, probs)
+  if (anyNA(quantiles[!is.na(dist_centre(dist)), ])) {
+    is_median <- engine$blueprint$outcome$transform != "identity" && is.null(engine$learnt$sigma)
     caution("no_interval", c(
       "This model gives no intervals, so their bounds are {.code NA}.",
+      x = if (is_median) "Without a spread, {.field .pred} is the median and not the mean.",
       i = "Use {.fn conformalize}, or have {.arg predict} return {.field .sd}."
     ))
   }
-  # An unknown spread must not make the mean of a transformed outcome unknown too.
-  result$sd[is.na(result$sd)] <- Inf
-  result
+  dist_with_grid(dist_with(dist, sd = rep(engine$learnt$sigma, nrow(quantiles))), quantiles, probs)
 }
 
-predict_custom <- function(model, part, past, future, probs) {
-  functions <- model$spec$functions
-  new_data <- custom_rows(model, future)
-  offered <- list(quantile_levels = if (length(probs) > 0L) probs else 0.5)
-  if ("past" %in% functions$predict_takes) {
-    own_past <- vec_slice(past, custom_part(model, past$series) == part)
-    offered$past <- custom_past(model, own_past)
-    new_data$.horizon <- future$horizon
-  } else if (has_index(model$history)) {
-    new_data$.horizon <- future$step - model$engine$last[future$series]
-  }
-  own <- call_predict(functions$predict, model$engine$objects[[part]], new_data, offered)
-  sd <- own$sd %||% rep(NA_real_, nrow(future))
-  quantiles <- own$quantiles[, seq_along(probs), drop = FALSE]
-  list(own$mean, sd, quantiles %||% normal_quantiles(own$mean, sd, probs))
-}
-
-#' @export
-engine_fitted.foretide_custom_fit <- function(model, past) {
-  # What a forecaster says of its own training rows need not come from earlier rows alone.
-  usable <- past$complete & !has_index(model$history)
-  predict_usable(list(panel = past, usable = usable), function(rows) {
-    engine_forecast(model, past, rows, numeric())[c("mean", "sd")]
-  })
+predict_custom <- function(engine, past, later, probs) {
+  Map(check_not_text_numbers, later$extras, names(later$extras))
+  functions <- engine$spec$functions
+  parts <- vec_group_loc(custom_part(engine, later$series))
+  dist_splice(places = parts$loc, Map(parts$key, parts$loc, f = function(part, loc) {
+    object <- engine$learnt$objects[[part]]
+    if (is.null(object)) {
+      return(dist_normal(rep(NA_real_, length(loc))))
+    }
+    rows <- vec_slice(later, loc)
+    new_data <- custom_rows(rows)
+    offered <- list()
+    if ("past" %in% functions$predict_takes) {
+      offered$past <- custom_past(engine, vec_slice(past, custom_part(engine, past$series) == part))
+      if (!is.null(timeline_of(rows))) new_data$.horizon <- rows$horizon
+    } else if (!is.null(timeline_of(rows))) {
+      new_data$.horizon <- rows$step - engine$learnt$last[rows$series]
+    }
+    call_predict(functions$predict, object, new_data, probs, offered)
+  }))
 }
 
 #' @export
-engine_simulate.foretide_custom_fit <- function(model, past, future, nsim) {
-  prediction <- if (!has_index(model$history)) engine_forecast(model, past, future, numeric())
-  if (is.null(prediction) || any(is.infinite(prediction$sd))) {
-    fail("unsupported", c("This model can't draw paths.", i = "{.fn conformalize} adds them."))
-  }
-  prediction$mean + prediction$sd * standard_normals(nrow(future), nsim)
-}
-
-#' @export
-engine_tidy.foretide_custom_fit <- function(model, ...) {
+engine_tidy.foretide_custom_engine <- function(engine, past, ...) {
   check_no_dots(...)
-  tables <- lapply(model$engine$objects, function(object) {
+  tables <- lapply(engine$learnt$objects, function(object) {
     estimates <- tryCatch(stats::coef(object), error = function(cause) NULL)
     if (!is.numeric(estimates) || !is_named(estimates)) estimates <- set_names(numeric())
     data_frame(term = names(estimates), estimate = unname(estimates), std.error = NA_real_)
   })
   table <- with_wald_tests(vec_rbind(!!!tables, .names_to = "series"))
-  if (model$spec$settings$pooled) table[-1L] else table
+  if (engine$spec$settings$pooled) table[-1L] else table
 }
 
 #' @export
-engine_glance.foretide_custom_fit <- function(model) {
-  engine <- model$engine
-  method <- vapply(engine$objects, function(object) class(object)[[1L]], "")
-  if (is.null(engine$status)) {
-    return(data_frame(method = method[[1L]], nobs = engine$nobs, .status = "ok"))
+engine_glance.foretide_custom_engine <- function(engine) {
+  learnt <- engine$learnt
+  method <- vapply(learnt$objects, function(object) class(object)[[1L]], "")
+  if (is.null(learnt$status)) {
+    return(data_frame(method = method[[1L]], nobs = learnt$nobs, .status = "ok"))
   }
-  method[engine$fallbacks$series] <- as.character(engine$fallbacks$method)
-  data_frame(series = seq_along(method), method = method, .status = unname(engine$status))
+  data_frame(series = seq_along(method), method = method, .status = unname(learnt$status))
 }

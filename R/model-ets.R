@@ -52,10 +52,10 @@ ets_kinds <- c(N = "none", A = "additive", M = "multiplicative")
 ets_trends <- c(N = "none", A = "additive", Ad = "damped")
 max_smoothing_period <- 10000
 
-new_smoothing_spec <- function(family, title, formula, settings) {
+new_smoothing_spec <- function(kind, title, formula, settings) {
   if (!is.null(settings$season)) check_choice(settings$season, ets_kinds, arg = "season")
   check_count(settings$period, max = max_smoothing_period, allow_null = TRUE, arg = "period")
-  spec <- new_spec(c(family, "smoothing", "per_series"), title, formula, settings)
+  spec <- new_spec(c(kind, "smoothing", "per_series"), title, formula, settings)
   if (!identical(formula[[3L]], 1)) {
     fail("formula", c(
       "{title} models take no regressors: write {.code {deparse1(formula[[2L]])} ~ 1}.",
@@ -65,10 +65,10 @@ new_smoothing_spec <- function(family, title, formula, settings) {
   spec
 }
 
-smoothing_period <- function(model) {
-  period <- seasonal_period(model)
-  season <- model$spec$settings$season
-  step <- describe_step(model$history$calendar)
+smoothing_period <- function(engine, past) {
+  period <- seasonal_period(engine)
+  season <- engine$spec$settings$season
+  step <- describe_step(timeline_of(past$panel))
   if (identical(season, "none")) {
     return(1L)
   }
@@ -100,9 +100,9 @@ ets_forms <- function(settings, period) {
 }
 
 #' @export
-series_fit.foretide_ets_fit <- function(model, past, series) {
-  period <- smoothing_period(model)
-  forms <- ets_forms(model$spec$settings, period)
+series_fit.foretide_ets_engine <- function(engine, past, series) {
+  period <- smoothing_period(engine, past)
+  forms <- ets_forms(engine$spec$settings, period)
   smoothing_fits(series, ets_fit(past, series, forms, period, new_runtime("Fitting ETS models")))
 }
 
@@ -112,12 +112,12 @@ smoothing_fits <- function(series, fits) {
 }
 
 #' @export
-series_predict.foretide_smoothing_fit <- function(model, fits, past, target, shocks) {
+series_predict.foretide_smoothing_engine <- function(engine, fits, past, target, shocks) {
   ets_predict(fits, past, target, shocks, new_runtime("Forecasting"))
 }
 
 #' @export
-series_tidy.foretide_ets_fit <- function(model, fits) {
+series_tidy.foretide_ets_engine <- function(engine, fits) {
   trended <- fits$trend > 0L
   smoothing_terms(fits, list(
     alpha = TRUE, beta = trended, gamma = fits$season > 0L, phi = fits$trend == 2L, level = TRUE,
@@ -141,7 +141,7 @@ smoothing_terms <- function(fits, used) {
 }
 
 #' @export
-series_glance.foretide_ets_fit <- function(model, fits) {
+series_glance.foretide_ets_engine <- function(engine, fits) {
   method <- sprintf(
     "ETS(%s,%s,%s)", names(ets_kinds)[fits$error + 1L], names(ets_trends)[fits$trend + 1L],
     names(ets_kinds)[fits$season + 1L]

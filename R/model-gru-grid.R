@@ -3,42 +3,43 @@
 
 #' Lay out the grid
 #'
-#' @param model A model whose engine has its `scales`, `inputs` and `cycles`.
-#' @param past,future Lists from `series_rows()`. `future` may be `NULL`.
+#' @param engine An engine that has learnt its `scales`, `inputs` and `cycles`.
+#' @param past,later Lists from `series_rows()`. `later` may be `NULL`.
 #' @param last A numeric vector: the last step wanted of each series, or `NA` to leave it out.
 #' @return A list for `as_panel()` in src/gru.cpp. A step's place is its series' `offset` plus it.
 #' @noRd
-gru_grid <- function(model, past, last, future = NULL) {
-  engine <- model$engine
+gru_grid <- function(engine, past, last, later = NULL) {
+  learnt <- engine$learnt
   seen <- !is.na(past$y)
-  first <- group_min(past$step[seen], past$series[seen], n_series(model))
+  first <- group_min(past$step[seen], past$series[seen], n_series(past$panel))
   size <- (last - first + 1) %|% 0
-  check_grid_size(sum(size), engine)
+  check_grid_size(sum(size), learnt)
   starts <- c(0, cumsum(size))
   offset <- starts[-length(starts)] + 1 - first
   series <- rep(seq_along(size), size)
-  time <- grid_times(model, series, seq_along(series) - offset[series])
+  timeline <- timeline_of(past$panel)
+  time <- grid_times(timeline, learnt$period, series, seq_along(series) - offset[series])
   y <- rep(NA_real_, length(series))
-  regressors <- matrix(0, length(series), length(engine$inputs$used))
-  for (rows in list(past, future)[c(TRUE, !is.null(future))]) {
+  regressors <- matrix(0, length(series), length(learnt$inputs$used))
+  for (rows in list(past, later)[c(TRUE, !is.null(later))]) {
     inside <- which(rows$step >= first[rows$series] & rows$step <= last[rows$series])
     place <- offset[rows$series[inside]] + rows$step[inside]
     observed <- !is.na(rows$y[inside])
     y[place[observed]] <- rows$y[inside][observed]
-    regressors[place, ] <- scale_inputs(rows$x[inside, , drop = FALSE], engine$inputs) %|% 0
+    regressors[place, ] <- scale_inputs(rows$x[inside, , drop = FALSE], learnt$inputs) %|% 0
   }
   list(
-    y = (y - engine$scales$centre[series]) / engine$scales$spread[series],
-    known = cbind(regressors, calendar_inputs(model$history$calendar, time, engine$cycles)),
-    closed = closed_places(engine$closed_days, series, time), n_regressors = ncol(regressors),
-    change_scale = engine$scales$change, starts = starts, offset = offset
+    y = (y - learnt$scales$centre[series]) / learnt$scales$spread[series],
+    known = cbind(regressors, cycle_inputs(timeline, time, learnt$cycles)),
+    closed = closed_places(learnt$closed_days, series, time), n_regressors = ncol(regressors),
+    change_scale = learnt$scales$change, starts = starts, offset = offset
   )
 }
 
 max_grid_values <- 3e8
 
-check_grid_size <- function(steps, engine) {
-  inputs <- 1 + length(engine$inputs$used) + 2 * sum(engine$cycles$waves)
+check_grid_size <- function(steps, learnt) {
+  inputs <- 1 + length(learnt$inputs$used) + 2 * sum(learnt$cycles$waves)
   if (steps * inputs > max_grid_values) {
     fail("too_large", c(
       "A GRU can read {big_number(max_grid_values)} values: steps of all series, by inputs.",
@@ -48,17 +49,16 @@ check_grid_size <- function(steps, engine) {
   }
 }
 
-grid_times <- function(model, series, step) {
-  calendar <- model$history$calendar
+grid_times <- function(timeline, period, series, step) {
   # These steps count the local clock's seconds, which is to say UTC's with another name.
-  if (seasonal_period(model) > 1 && feels_clock_changes(calendar)) calendar$zone <- "UTC"
-  time_at(calendar, series, step)
+  if (period > 1 && feels_clock_changes(timeline)) timeline$zone <- "UTC"
+  time_at(timeline, series, step)
 }
 
 # A matrix of series by weekday, from Sunday, of the days that each does not run; NULL if all do.
-closed_days <- function(model) {
-  n <- n_series(model)
-  closed <- on_closed_day(model, rep(seq_len(n), 7L), rep(new_date(3 + 0:6), each = n))
+closed_days <- function(past) {
+  n <- n_series(past)
+  closed <- on_closed_day(past, rep(seq_len(n), 7L), rep(new_date(3 + 0:6), each = n))
   if (any(closed)) matrix(closed, n)
 }
 

@@ -70,7 +70,8 @@
 #' @param teacher_forcing A number from 0 to 1: the chance that a decoder step in training is given
 #'   the true previous value in place of its own forecast.
 #' @param loss A string. `"squared"` learns the mean, `"absolute"` the median, and `"quantile"` the
-#'   median and `quantile_levels`. Under the last two, `.pred` is built on the median.
+#'   median and `quantile_levels`. Under the last two, `.pred` adds the skew of the held-out errors,
+#'   and so is still the mean.
 #' @param quantile_levels A numeric vector of probabilities, for the quantile loss.
 #' @param interval A string: `"conformal"`, or `"quantile"` for the uncalibrated quantiles of a
 #'   network with that loss. Those do not widen past `horizon`.
@@ -123,7 +124,7 @@ model_gru <- function(formula, lookback = NULL, horizon = NULL, hidden_units = 3
   check_training_settings(settings)
   check_gru_loss(loss, quantile_levels, interval)
   if (loss != "quantile") settings["quantile_levels"] <- list(NULL)
-  new_spec(c("gru", "global"), "GRU", formula, settings)
+  new_spec(c("gru", "global"), "GRU", formula, settings, "validate")
 }
 
 check_gru_loss <- function(loss, quantile_levels, interval) {
@@ -139,30 +140,19 @@ check_gru_loss <- function(loss, quantile_levels, interval) {
 }
 
 #' @export
-engine_tidy.foretide_gru_fit <- function(model, type = "loss", ...) {
+engine_tidy.foretide_gru_engine <- function(engine, past, type = "loss", ...) {
   check_no_dots(...)
   check_choice(type, c("loss", "attention"))
-  if (type == "loss") model$engine$losses else attention_weights(model, past_panel(model))
+  if (type == "loss") engine$learnt$losses else attention_weights(engine, past)
 }
 
 #' @export
-engine_glance.foretide_gru_fit <- function(model) {
-  engine <- model$engine
+engine_glance.foretide_gru_engine <- function(engine) {
+  learnt <- engine$learnt
   table <- NextMethod()
-  table$method[engine$status == "ok"] <-
-    sprintf("GRU(%d in, %d out)", engine$shape$lookback, engine$shape$horizon)
+  table$method[learnt$status == "ok"] <-
+    sprintf("GRU(%d in, %d out)", learnt$shape$lookback, learnt$shape$horizon)
   with_learner_statistics(
-    table, epochs = max(engine$losses$epoch, 0L), parameters = sum(rapply(engine$weights, length))
+    table, epochs = max(learnt$losses$epoch, 0L), parameters = sum(rapply(learnt$weights, length))
   )
-}
-
-#' @export
-coef.foretide_gru_fit <- function(object, ...) {
-  check_no_dots(...)
-  open_fit(object)$engine$weights
-}
-
-#' @export
-summary.foretide_gru_fit <- function(object, ...) {
-  summarise_training(open_fit(object))
 }

@@ -76,23 +76,23 @@ specialise.foretide_knn <- function(spec, has_index) {
 }
 
 #' @export
-engine_fit.foretide_knn_fit <- function(model, past) {
-  settings <- model$spec$settings
+engine_fit.foretide_knn_engine <- function(engine, past) {
+  settings <- engine$spec$settings
   past <- observed_rows(past)
   x <- neighbour_columns(past)
   if (ncol(x) == 0L) {
     fail("formula", "Nearest neighbours need a regressor to measure distance by.")
   }
-  engine <- list(
+  learnt <- list(
     space = neighbour_space(x, settings), y = past$y, weights = weights_of(past),
     power = settings$power %||% distance_powers[[settings$distance]],
     k = min(settings$neighbours, nrow(x)),
     # The cosine distance is half the squared distance between points on the sphere.
     falloff = if (settings$vote == "equal") 0 else if (settings$distance == "cosine") 2 else 1
   )
-  engine$points <- place_points(engine$space, x)
-  if (n_classes(model) == 0L) engine$sigma <- left_out_spread(engine)
-  engine
+  learnt$points <- place_points(learnt$space, x)
+  if (n_classes(engine) == 0L) learnt$sigma <- left_out_spread(learnt, past$group)
+  learnt
 }
 
 # Treatment contrasts would leave a factor's first level nearer to the rest than they are to each
@@ -137,59 +137,56 @@ place_points <- function(space, x) {
   cbind(x / ifelse(size > 0, size, 1), size == 0)
 }
 
-consult_neighbours <- function(engine, values, queries, skips = integer(nrow(queries))) {
-  neighbour_means(engine, values, queries, skips, new_runtime("Finding neighbours"))
+consult_neighbours <- function(learnt, values, queries, skips = integer(nrow(queries))) {
+  neighbour_means(learnt, values, queries, skips, new_runtime("Finding neighbours"))
 }
 
-left_out_spread <- function(engine) {
-  n <- length(engine$y)
+# A row is left out alone or, if there are groups, with the tenth of them that holds its own.
+left_out_spread <- function(learnt, group) {
+  n <- length(learnt$y)
   if (n < 2L) {
     return(Inf)
   }
-  rows <- order(engine$y, rowSums(engine$points))[unique(round(seq(1, n, length.out = 2000L)))]
-  predicted <- consult_neighbours(engine, cbind(engine$y), vec_slice(engine$points, rows), rows)
-  sqrt(stats::weighted.mean((engine$y[rows] - predicted)^2, engine$weights[rows]))
-}
-
-neighbour_votes <- function(engine, values, future) {
-  consult_neighbours(engine, values, place_points(engine$space, neighbour_columns(future)))
-}
-
-#' @export
-engine_classify.foretide_knn_fit <- function(model, future) {
-  as_shares(neighbour_votes(model$engine, one_hot(model$engine$y, n_classes(model)), future))
-}
-
-#' @export
-engine_forecast.foretide_knn_fit <- function(model, past, future, probs) {
-  engine <- model$engine
-  with_sigma(neighbour_votes(engine, cbind(engine$y), future)[, 1L], model)
+  rows <- order(learnt$y, rowSums(learnt$points))[unique(round(seq(1, n, length.out = 2000L)))]
+  queries <- vec_slice(learnt$points, rows)
+  if (vec_unique_count(group %||% 1) == 1L) {
+    predicted <- consult_neighbours(learnt, cbind(learnt$y), queries, rows)
+  } else {
+    fold <- deal_folds(learnt$y, 10L, group)
+    predicted <- numeric(length(rows))
+    for (k in unique(fold[rows])) {
+      others <- lapply(learnt[c("points", "y", "weights")], vec_slice, fold != k)
+      others <- replace(learnt, c(names(others), "k"), c(others, min(learnt$k, sum(fold != k))))
+      own <- fold[rows] == k
+      predicted[own] <- consult_neighbours(others, cbind(others$y), vec_slice(queries, own))
+    }
+  }
+  sqrt(stats::weighted.mean((learnt$y[rows] - predicted)^2, learnt$weights[rows]))
 }
 
 #' @export
-engine_fitted.foretide_knn_fit <- function(model, past) {
-  predict_usable(list(panel = past, usable = past$complete), function(rows) {
-    engine_forecast(model, past, rows)
-  })
+engine_predict.foretide_knn_engine <- function(engine, past, targets, probs) {
+  learnt <- engine$learnt
+  points <- place_points(learnt$space, neighbour_columns(target_rows(past, targets)))
+  if (n_classes(engine) > 0L) {
+    votes <- consult_neighbours(learnt, one_hot(learnt$y, n_classes(engine)), points)
+    return(dist_classes(as_shares(votes)))
+  }
+  mean <- consult_neighbours(learnt, cbind(learnt$y), points)[, 1L]
+  dist_normal(mean, rep(learnt$sigma, length(mean)))
 }
 
 #' @export
-engine_simulate.foretide_knn_fit <- function(model, past, future, nsim) {
-  prediction <- engine_forecast(model, past, future)
-  prediction$mean + prediction$sd * standard_normals(nrow(future), nsim)
-}
-
-#' @export
-engine_tidy.foretide_knn_fit <- function(model, ...) {
+engine_tidy.foretide_knn_engine <- function(engine, past, ...) {
   check_no_dots(...)
   data_frame(term = character(), estimate = numeric(), std.error = numeric())
 }
 
 #' @export
-engine_glance.foretide_knn_fit <- function(model) {
-  engine <- model$engine
+engine_glance.foretide_knn_engine <- function(engine) {
+  learnt <- engine$learnt
   data_frame(
-    method = model$spec$settings$distance, neighbours = engine$k, sigma = engine$sigma,
-    nobs = length(engine$y), .status = "ok"
+    method = engine$spec$settings$distance, neighbours = learnt$k, sigma = learnt$sigma,
+    nobs = length(learnt$y), .status = "ok"
   )
 }

@@ -69,20 +69,20 @@ model_linear <- function(formula, interval = "normal", times = 2000, prior_scale
 }
 
 #' @export
-engine_fit.foretide_linear_fit <- function(model, past) {
+engine_fit.foretide_linear_engine <- function(engine, past) {
   rows <- regression_rows(past)
-  settings <- model$spec$settings
+  settings <- engine$spec$settings
   if (!is.null(settings$penalty)) {
     return(ridge_regression(rows, settings$penalty))
   }
-  engine <- least_squares(rows)
-  if (is.infinite(engine$sigma)) {
-    return(engine)
+  learnt <- least_squares(rows)
+  if (is.infinite(learnt$sigma)) {
+    return(learnt)
   }
   switch(settings$interval,
-    normal = engine,
-    bootstrap = with_bootstrap(engine, rows, settings$times),
-    bayes = with_posterior(engine, rows, settings$prior_scale)
+    normal = learnt,
+    bootstrap = with_bootstrap(learnt, rows, settings$times),
+    bayes = with_posterior(learnt, rows, settings$prior_scale)
   )
 }
 
@@ -127,11 +127,11 @@ ridge_regression <- function(rows, penalty) {
   varies <- spread > 1e-10 * sqrt(colSums(rows$x^2))
   prior <- diag(sqrt(penalty) * spread * (slopes & varies), length(slopes))
   stacked <- list(x = rbind(rows$x, prior), y = c(rows$y, numeric(nrow(prior))), root_weight = 1)
-  engine <- least_squares(stacked)
-  prior <- prior[, engine$kept, drop = FALSE]
-  squares <- sum((rows$y - rows$x[, engine$kept, drop = FALSE] %*% engine$coefficients)^2)
-  df <- length(engine$kept) - sum((prior %*% engine$root)^2)
-  utils::modifyList(engine, list(
+  learnt <- least_squares(stacked)
+  prior <- prior[, learnt$kept, drop = FALSE]
+  squares <- sum((rows$y - rows$x[, learnt$kept, drop = FALSE] %*% learnt$coefficients)^2)
+  df <- length(learnt$kept) - sum((prior %*% learnt$root)^2)
+  utils::modifyList(learnt, list(
     sigma = if (n > 1L) sqrt(squares / (n - df)) else Inf, df = df, df_residual = max(n - df, 1),
     nobs = n, r_squared = 1 - squares / sum(about_intercept(rows, rows$y)^2),
     logLik = normal_likelihood(rows, squares), prior_scale = 1 / sqrt(n * penalty)
@@ -152,17 +152,17 @@ about_intercept <- function(rows, values) {
 }
 
 # For each row: its residual, its leverage, and how a unit error in it moves the coefficients.
-row_influence <- function(engine, rows) {
-  x <- rows$x[, engine$kept, drop = FALSE]
-  basis <- x %*% engine$root
+row_influence <- function(learnt, rows) {
+  x <- rows$x[, learnt$kept, drop = FALSE]
+  basis <- x %*% learnt$root
   list(
-    residuals = rows$y - drop(x %*% engine$coefficients), leverage = rowSums(basis^2),
-    influence = tcrossprod(engine$root, basis)
+    residuals = rows$y - drop(x %*% learnt$coefficients), leverage = rowSums(basis^2),
+    influence = tcrossprod(learnt$root, basis)
   )
 }
 
-with_bootstrap <- function(engine, rows, times) {
-  parts <- row_influence(engine, rows)
+with_bootstrap <- function(learnt, rows, times) {
+  parts <- row_influence(learnt, rows)
   free <- parts$leverage < 1 - 1e-8
   pool <- sort(parts$residuals[free] / sqrt(1 - parts$leverage[free]))
   pool <- pool - mean(pool)
@@ -171,93 +171,107 @@ with_bootstrap <- function(engine, rows, times) {
   influence <- parts$influence[, order(rows$y, parts$leverage), drop = FALSE]
   seed <- new_seed()
   runtime <- new_runtime("Resampling")
-  engine$changes <- t(linear_resample(influence, evenly(engine$nobs), times, seed, runtime))
-  engine$noise <- evenly(times)
-  engine
+  learnt$changes <- t(linear_resample(influence, evenly(learnt$nobs), times, seed, runtime))
+  learnt$noise <- evenly(times)
+  learnt
 }
 
 # The conjugate posterior is least squares with one more row for each slope's prior.
-with_posterior <- function(engine, rows, prior_scale) {
-  x <- rows$x[, engine$kept, drop = FALSE]
+with_posterior <- function(learnt, rows, prior_scale) {
+  x <- rows$x[, learnt$kept, drop = FALSE]
   slopes <- colnames(x) != "(Intercept)"
   sds <- sqrt(colMeans(about_intercept(rows, x)^2))
-  triangle <- backsolve(engine$root, diag(ncol(x)))
-  effects <- c(triangle %*% engine$coefficients, numeric(ncol(x)))
-  df <- engine$nobs - sum(!slopes)
+  triangle <- backsolve(learnt$root, diag(ncol(x)))
+  effects <- c(triangle %*% learnt$coefficients, numeric(ncol(x)))
+  df <- learnt$nobs - sum(!slopes)
   posterior <- function(log_scale) {
     prior <- diag(slopes * sds / exp(log_scale), ncol(x))
     solution <- stats::.lm.fit(rbind(triangle, prior), effects, tol = 0)
-    squares <- max(engine$squares + sum(solution$residuals^2), .Machine$double.xmin)
+    squares <- max(learnt$squares + sum(solution$residuals^2), .Machine$double.xmin)
     deviance <- df * log(squares) + 2 * sum(log(abs(diag(solution$qr))), sum(slopes) * log_scale)
     c(solution, list(squares = squares, deviance = deviance))
   }
-  engine$prior_scale <- prior_scale %||%
+  learnt$prior_scale <- prior_scale %||%
     exp(stats::optimize(function(s) posterior(s)$deviance, c(-5, 15), tol = 1e-8)$minimum)
-  best <- posterior(log(engine$prior_scale))
-  engine$coefficients[] <- best$coefficients
-  engine$root <- backsolve(best$qr, diag(ncol(x)), k = ncol(x))
-  engine$sigma <- sqrt(best$squares / df)
-  engine$df_residual <- df
-  engine
+  best <- posterior(log(learnt$prior_scale))
+  learnt$coefficients[] <- best$coefficients
+  learnt$root <- backsolve(best$qr, diag(ncol(x)), k = ncol(x))
+  learnt$sigma <- sqrt(best$squares / df)
+  learnt$df_residual <- df
+  learnt
 }
 
 #' @export
-engine_forecast.foretide_linear_fit <- function(model, past, future, probs) {
-  engine <- model$engine
-  x <- future$x[, engine$kept, drop = FALSE]
-  mean <- drop(x %*% engine$coefficients)
-  leverage <- rowSums((x %*% engine$root)^2)
-  sd <- engine$sigma * sqrt(1 + leverage)
-  quantiles <- if (is.null(engine$changes) || length(probs) == 0L) {
-    normal_quantiles(mean, sd, probs, engine$df_residual)
-  } else {
-    mean + linear_error_quantiles(x, engine$changes, engine$noise, probs, new_runtime("Predicting"))
+engine_predict.foretide_linear_engine <- function(engine, past, targets, probs) {
+  learnt <- engine$learnt
+  x <- (later_of(targets) %||% past)$x[, learnt$kept, drop = FALSE]
+  mean <- drop(x %*% learnt$coefficients)[targets$row]
+  leverage <- rowSums((x %*% learnt$root)^2)[targets$row]
+  sd <- learnt$sigma * sqrt(1 + leverage)
+  dist <- dist_normal(mean, sd, learnt$sigma * sqrt(leverage), learnt$df_residual)
+  if (is.null(learnt$changes)) {
+    return(dist)
   }
-  list(mean = mean, sd = sd, se = engine$sigma * sqrt(leverage), quantiles = quantiles)
-}
-
-#' @export
-engine_fitted.foretide_linear_fit <- function(model, past) {
-  engine_forecast(model, past, past, numeric())[c("mean", "sd")]
-}
-
-#' @export
-engine_roll.foretide_linear_fit <- function(model, past, windows, since) {
-  lapply(engine_fitted(model, past), `[`, windows$target)
-}
-
-#' @export
-engine_simulate.foretide_linear_fit <- function(model, past, future, nsim) {
-  engine <- model$engine
-  x <- future$x[, engine$kept, drop = FALSE]
-  normal <- function(n) standard_normals(n, nsim)
-  errors <- if (is.null(engine$changes)) {
-    sigma <- engine$sigma * sqrt(engine$df_residual / stats::rchisq(nsim, engine$df_residual))
-    (x %*% (engine$root %*% normal(ncol(x))) + normal(nrow(x))) * rep(sigma, each = nrow(x))
-  } else {
-    draw <- function(n) sample.int(length(engine$noise), n, replace = TRUE)
-    engine$noise[draw(nrow(x) * nsim)] - tcrossprod(x, vec_slice(engine$changes, draw(nsim)))
+  errors <- if (length(probs) > 0L) {
+    x <- vec_slice(x, targets$row)
+    linear_error_quantiles(x, learnt$changes, learnt$noise, probs, new_runtime("Predicting"))
   }
-  drop(x %*% engine$coefficients) + errors
+  dist_with_grid(dist, mean + (errors %||% matrix(0, length(mean), 0L)), probs)
 }
 
 #' @export
-engine_tidy.foretide_linear_fit <- function(model, ...) {
-  check_no_dots(...)
-  engine <- model$engine
-  table <- data_frame(
-    term = names(engine$coefficients), estimate = unname(engine$coefficients),
-    std.error = engine$sigma * sqrt(rowSums(engine$root^2))
+engine_sampler.foretide_linear_engine <- function(engine, past, later, dist) {
+  learnt <- engine$learnt
+  x <- later$x[, learnt$kept, drop = FALSE]
+  function(nsim) {
+    normal <- function(n) standard_normals(n, nsim)
+    draw <- function(n) sample.int(length(learnt$noise), n, replace = TRUE)
+    dist_centre(dist) + if (is.null(learnt$changes)) {
+      sigma <- learnt$sigma * sqrt(learnt$df_residual / stats::rchisq(nsim, learnt$df_residual))
+      (x %*% (learnt$root %*% normal(ncol(x))) + normal(nrow(x))) * rep(sigma, each = nrow(x))
+    } else {
+      learnt$noise[draw(nrow(x) * nsim)] - tcrossprod(x, vec_slice(learnt$changes, draw(nsim)))
+    }
+  }
+}
+
+# Least squares without row i moves the coefficients by its influence times its held-out error.
+#' @export
+engine_leave_each_out.foretide_linear_engine <- function(engine, past) {
+  learnt <- engine$learnt
+  if (!is.null(learnt$prior_scale)) {
+    return(NULL)
+  }
+  rows <- regression_rows(past)
+  parts <- row_influence(learnt, rows)
+  # A row that alone fixes a coefficient has no prediction without itself.
+  errors <- ifelse(parts$leverage < 1 - 1e-8, parts$residuals / (1 - parts$leverage), NA)
+  changes <- t(parts$influence) * errors
+  unknown <- rep(NA, nrow(past))
+  list(
+    kept = learnt$kept, loadings = rep(learnt$coefficients, each = nrow(changes)) - changes,
+    errors = replace(unknown, rows$used, errors / rows$root_weight),
+    fold = replace(unknown, rows$used, seq_along(errors))
   )
-  with_wald_tests(table, engine$df_residual)
 }
 
 #' @export
-engine_glance.foretide_linear_fit <- function(model) {
-  engine <- model$engine
+engine_tidy.foretide_linear_engine <- function(engine, past, ...) {
+  check_no_dots(...)
+  learnt <- engine$learnt
+  table <- data_frame(
+    term = names(learnt$coefficients), estimate = unname(learnt$coefficients),
+    std.error = learnt$sigma * sqrt(rowSums(learnt$root^2))
+  )
+  with_wald_tests(table, learnt$df_residual)
+}
+
+#' @export
+engine_glance.foretide_linear_engine <- function(engine) {
+  learnt <- engine$learnt
   data_frame(
-    method = model$spec$settings$interval, r.squared = engine$r_squared, sigma = engine$sigma,
-    information_criteria(engine$logLik, engine$df + 1L, engine$nobs),
-    .status = if (is.finite(engine$sigma)) "ok" else "too short"
+    method = engine$spec$settings$interval, r.squared = learnt$r_squared, sigma = learnt$sigma,
+    information_criteria(learnt$logLik, learnt$df + 1L, learnt$nobs),
+    .status = if (is.finite(learnt$sigma)) "ok" else "too short"
   )
 }

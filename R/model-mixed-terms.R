@@ -1,5 +1,5 @@
 # Each kind of term learns from the training rows (learn_*), and then lays out any rows as a block
-# for the engine (*_block): a `level` for each row, and `values` that `index` picks from.
+# for the core (*_block): a `level` for each row, and `values` that `index` picks from.
 
 # In the order of `Prior` in src/mixed/problem.h.
 priors <- c(flat = 0L, spherical = 1L, unstructured = 2L, autoregressive = 3L)

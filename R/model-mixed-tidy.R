@@ -1,83 +1,65 @@
 #' @export
-engine_tidy.foretide_mixed_fit <- function(model, effects = "fixed", ...) {
+engine_tidy.foretide_mixed_engine <- function(engine, past, effects = "fixed", ...) {
   check_no_dots(...)
   check_choice(effects, c("fixed", "ran_pars", "ran_vals", "smooths"))
   switch(effects,
-    fixed = fixed_table(model$engine),
-    ran_pars = variance_table(model)[c("effect", "group", "term", "estimate", "std.error")],
-    ran_vals = effect_table(model$engine),
-    smooths = smooth_table(model$engine)
+    fixed = fixed_table(engine$learnt),
+    ran_pars = variance_table(engine, past)[1:5],
+    ran_vals = effect_table(engine$learnt),
+    smooths = smooth_table(engine$learnt)
   )
 }
 
-# Intervals of variance parameters are not symmetric, so the shared method can't add them.
 #' @export
-tidy.foretide_mixed_fit <- function(x,
-                                    conf.int = FALSE, # nolint: object_name_linter.
-                                    conf.level = 0.95, # nolint: object_name_linter.
-                                    effects = "fixed", ...) {
-  if (!isTRUE(conf.int) || !is_string(effects, c("ran_pars", "smooths"))) {
-    return(tidy.foretide_fit(x, conf.int, conf.level, effects = effects, ...))
-  }
-  check_no_dots(...)
-  check_probabilities(conf.level, single = TRUE)
-  if (effects == "smooths") {
-    fail("unsupported", "Smooths have no interval here. {.fn autoplot} draws their bands.")
-  }
-  table <- variance_table(open_fit(x), conf.level)
-  as_tidy(table[names(table) != "share"])
-}
-
-#' @export
-engine_glance.foretide_mixed_fit <- function(model) {
-  engine <- model$engine
-  n <- engine$n_trained
-  p <- length(engine$ols)
-  log_likelihood <- -engine$deviance / 2 - (n - engine$restricted * p) * log(engine$scale)
-  if (engine$scale == 0) log_likelihood <- NA_real_
+engine_glance.foretide_mixed_engine <- function(engine) {
+  learnt <- engine$learnt
+  n <- learnt$n_trained
+  p <- length(learnt$ols)
+  log_likelihood <- -learnt$deviance / 2 - (n - learnt$restricted * p) * log(learnt$scale)
+  if (learnt$scale == 0) log_likelihood <- NA_real_
   data_frame(
-    method = model$spec$settings$method, sigma = sqrt(noise_variance(engine) * engine$mean_weight),
-    information_criteria(log_likelihood, p + length(engine$parameters) + 1L, n),
-    iterations = as.integer(engine$iterations), .status = engine$verdict
+    method = engine$spec$settings$method, sigma = sqrt(noise_variance(learnt) * learnt$mean_weight),
+    information_criteria(log_likelihood, p + length(learnt$parameters) + 1L, n),
+    iterations = as.integer(learnt$iterations), .status = learnt$verdict
   )
 }
 
-fixed_table <- function(engine) {
-  p <- length(engine$ols)
+fixed_table <- function(learnt) {
+  p <- length(learnt$ols)
   uncentre <- diag(p)
-  if (p > 0L) uncentre[1L, ] <- uncentre[1L, ] - engine$centre
-  estimate <- uncentre %*% (engine$ols + engine$scale * engine$means[[length(engine$terms) + 1L]])
-  variance <- unit_variance(engine) * rowSums((uncentre %*% matrix(engine$vcov, p)) * uncentre)
-  shown <- engine$owner == 0L
+  if (p > 0L) uncentre[1L, ] <- uncentre[1L, ] - learnt$centre
+  estimate <- uncentre %*% (learnt$ols + learnt$scale * learnt$means[[length(learnt$terms) + 1L]])
+  variance <- unit_variance(learnt) * rowSums((uncentre %*% matrix(learnt$vcov, p)) * uncentre)
+  shown <- learnt$owner == 0L
   with_wald_tests(data_frame(
-    term = as.character(colnames(engine$aliased)[engine$kept[shown]]), estimate = estimate[shown],
+    term = as.character(colnames(learnt$aliased)[learnt$kept[shown]]), estimate = estimate[shown],
     std.error = sqrt(variance[shown])
   ))
 }
 
-terms_of_kind <- function(engine, kinds) {
-  which(vapply(engine$terms, `[[`, "", "kind") %in% kinds)
+terms_of_kind <- function(learnt, kinds) {
+  which(vapply(learnt$terms, `[[`, "", "kind") %in% kinds)
 }
 
 group_label <- function(term) {
   if (length(term$groups) == 0L) "all" else paste(term$groups, collapse = ":")
 }
 
-effect_table <- function(engine) {
-  tables <- lapply(terms_of_kind(engine, c("random", "ar")), function(k) {
-    term <- engine$terms[[k]]
+effect_table <- function(learnt) {
+  tables <- lapply(terms_of_kind(learnt, c("random", "ar")), function(k) {
+    term <- learnt$terms[[k]]
     width <- length(term$names)
     rotation <- term$rotation %||% diag(width)
     # Each row of this picks one effect's variance out of a level's flattened covariance.
     picks <- rotation[, rep(seq_len(width), width), drop = FALSE] *
       rotation[, rep(seq_len(width), each = width), drop = FALSE]
     levels <- if (ncol(term$keys) > 0L) do.call(paste, c(unname(term$keys), sep = ":")) else "all"
-    variances <- picks %*% matrix(engine$variances[[k]], width^2)
+    variances <- picks %*% matrix(learnt$variances[[k]], width^2)
     data_frame(
       effect = "ran_vals", group = group_label(term), level = rep(levels, width),
       term = rep(term$names, each = length(levels)),
-      estimate = engine$scale * as.vector(t(rotation %*% matrix(engine$means[[k]], width))),
-      std.error = sqrt(unit_variance(engine) * as.vector(t(variances)))
+      estimate = learnt$scale * as.vector(t(rotation %*% matrix(learnt$means[[k]], width))),
+      std.error = sqrt(unit_variance(learnt) * as.vector(t(variances)))
     )
   })
   text <- character()
@@ -86,11 +68,11 @@ effect_table <- function(engine) {
   ))
 }
 
-smooth_table <- function(engine) {
-  tables <- lapply(terms_of_kind(engine, "smooth"), function(k) {
-    term <- engine$terms[[k]]
-    wiggles <- colSums(matrix(engine$degrees[[k]], ncol(term$heights)))
-    lines <- colSums(matrix(which(engine$all_owners == k) %in% engine$kept, ncol = length(wiggles)))
+smooth_table <- function(learnt) {
+  tables <- lapply(terms_of_kind(learnt, "smooth"), function(k) {
+    term <- learnt$terms[[k]]
+    wiggles <- colSums(matrix(learnt$degrees[[k]], ncol(term$heights)))
+    lines <- colSums(matrix(which(learnt$all_owners == k) %in% learnt$kept, ncol = length(wiggles)))
     data_frame(
       term = paste0(term$label, term$categories$levels), edf = pmax(wiggles, 0) + lines,
       max_df = ncol(term$heights) + lines
@@ -101,13 +83,13 @@ smooth_table <- function(engine) {
 
 # Standard deviations and correlations at one point of the search. `share` is the variance that a
 # term adds to an average row.
-variance_parameters <- function(engine, covariances, variance) {
-  variance <- variance * engine$scale^2
+variance_parameters <- function(learnt, covariances, variance) {
+  variance <- variance * learnt$scale^2
   rows <- function(group, term, estimate, share) {
     data_frame(group = group, term = term, estimate = estimate, share = share[seq_along(term)])
   }
-  random <- lapply(terms_of_kind(engine, c("random", "ar")), function(k) {
-    term <- engine$terms[[k]]
+  random <- lapply(terms_of_kind(learnt, c("random", "ar")), function(k) {
+    term <- learnt$terms[[k]]
     prior <- variance * matrix(covariances$priors[[k]], length(term$names))
     if (term$kind == "ar") {
       estimate <- c(sqrt(prior[[1L]]), prior[[2L]] / prior[[1L]])
@@ -123,22 +105,22 @@ variance_parameters <- function(engine, covariances, variance) {
     rows(group_label(term), labels, c(sd, (covariance / tcrossprod(sd))[pairs]), sum(diag(prior)))
   })
   states <- Map(function(ar, size) {
-    if (length(ar) == 1L && isTRUE(engine$state$clock$rounds)) ar <- ar^engine$state$usual_gap
+    if (length(ar) == 1L && isTRUE(learnt$state$clock$rounds)) ar <- ar^learnt$state$usual_gap
     labels <- c("sd", if (length(ar) == 1L) "rho" else paste0("ar", seq_along(ar)))
-    labels <- paste0(labels, "__", engine$state$time)
-    rows(group_label(engine$state), labels, c(sqrt(variance * size), ar), variance * size)
+    labels <- paste0(labels, "__", learnt$state$time)
+    rows(group_label(learnt$state), labels, c(sqrt(variance * size), ar), variance * size)
   }, covariances$ar, covariances$states)
   noise <- variance * covariances$noise
-  residual <- rows("Residual", "sd__Observation", sqrt(noise * engine$mean_weight), noise)
+  residual <- rows("Residual", "sd__Observation", sqrt(noise * learnt$mean_weight), noise)
   vec_rbind(!!!random, !!!states, residual)
 }
 
-variance_table <- function(model, level = 0.95) {
-  engine <- model$engine
-  table <- variance_parameters(engine, engine$covariances, engine$variance)
+variance_table <- function(engine, past, level = 0.95) {
+  learnt <- engine$learnt
+  table <- variance_parameters(learnt, learnt$covariances, learnt$variance)
   estimate <- replace(table$estimate, is.nan(table$estimate), NA)
   is_sd <- startsWith(table$term, "sd__")
-  error <- variance_errors(model, estimate * is_sd)
+  error <- variance_errors(engine, past, estimate * is_sd)
   bounded <- grepl("^(cor|rho)__", table$term)
   error[is.na(estimate) | is_sd & estimate == 0 | bounded & abs(estimate) > 1 - 1e-8] <- NA
   bound <- function(z) {
@@ -155,17 +137,17 @@ variance_table <- function(model, level = 0.95) {
 
 # The delta method, on the curvature of the profiled deviance. The profiled variance adds an
 # independent error to every standard deviation in `sds`.
-variance_errors <- function(model, sds, nudge = 1e-4) {
-  engine <- model$engine
-  own <- sds^2 / (2 * (engine$n_trained - engine$restricted * length(engine$ols)))
-  n <- length(engine$parameters)
-  if (n == 0L || engine$scale == 0) {
+variance_errors <- function(engine, past, sds, nudge = 1e-4) {
+  learnt <- engine$learnt
+  own <- sds^2 / (2 * (learnt$n_trained - learnt$restricted * length(learnt$ols)))
+  n <- length(learnt$parameters)
+  if (n == 0L || learnt$scale == 0) {
     return(sqrt(own))
   }
-  rows <- observed_rows(past_panel(model))
-  rows <- vec_slice(rows, was_trained_on(engine, rows))
-  problem <- mixed_problem(engine, rows, relative_weights(engine, rows))
-  points <- asplit(engine$parameters + nudge * cbind(diag(n), -diag(n)), 2L)
+  rows <- observed_rows(past)
+  rows <- vec_slice(rows, was_trained_on(learnt, rows))
+  problem <- mixed_problem(learnt, rows, relative_weights(learnt, rows))
+  points <- asplit(learnt$parameters + nudge * cbind(diag(n), -diag(n)), 2L)
   found <- mixed_evaluate(problem, lapply(points, as.vector), new_runtime("Finding intervals"))
   slopes <- function(values) {
     values <- do.call(cbind, values)
@@ -173,7 +155,7 @@ variance_errors <- function(model, sds, nudge = 1e-4) {
   }
   hessian <- slopes(found$gradient)
   jacobian <- slopes(Map(function(covariances, variance) {
-    variance_parameters(engine, covariances, variance)$estimate
+    variance_parameters(learnt, covariances, variance)$estimate
   }, found$covariances, found$variance))
   parts <- eigen((hessian + t(hessian)) / 2, symmetric = TRUE)
   sqrt(own + as.vector((jacobian %*% parts$vectors)^2 %*% (2 / pmax(parts$values, 1e-6))))

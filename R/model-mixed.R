@@ -93,13 +93,13 @@ formula_parts.foretide_mixed <- function(spec) {
 }
 
 #' @export
-engine_fit.foretide_mixed_fit <- function(model, past) {
+engine_fit.foretide_mixed_engine <- function(engine, past) {
   rows <- observed_rows(past)
-  engine <- learn_structure(model, rows)
-  engine$n_trained <- nrow(rows)
-  if (has_index(model$history)) engine$trained_until <- last_steps(rows, n_series(model))
-  engine$restricted <- model$spec$settings$method == "REML" && nrow(rows) > length(engine$ols)
-  problem <- mixed_problem(engine, rows, relative_weights(engine, rows))
+  learnt <- learn_structure(engine, rows)
+  learnt$n_trained <- nrow(rows)
+  if (!is.null(timeline_of(past))) learnt$trained_until <- last_steps(rows)
+  learnt$restricted <- engine$spec$settings$method == "REML" && nrow(rows) > length(learnt$ols)
+  problem <- mixed_problem(learnt, rows, relative_weights(learnt, rows))
   found <- within_limits(mixed_fit(problem, new_runtime("Fitting the mixed model")))
   if (!is.finite(found$deviance)) {
     fail("convergence", c(
@@ -107,15 +107,15 @@ engine_fit.foretide_mixed_fit <- function(model, past) {
       i = "Remove or rescale regressors that nearly repeat others."
     ))
   }
-  engine <- c(engine, found)
-  engine$verdict <- mixed_verdict(engine)
-  engine
+  learnt <- c(learnt, found)
+  learnt$verdict <- mixed_verdict(learnt)
+  learnt
 }
 
-mixed_verdict <- function(engine) {
-  reason <- if (engine$n_trained <= length(engine$ols) + length(engine$parameters) + 1L) {
+mixed_verdict <- function(learnt) {
+  reason <- if (learnt$n_trained <= length(learnt$ols) + length(learnt$parameters) + 1L) {
     "too short"
-  } else if (engine$scale == 0) {
+  } else if (learnt$scale == 0) {
     "constant"
   }
   if (!is.null(reason)) {
@@ -125,58 +125,68 @@ mixed_verdict <- function(engine) {
     ))
     return(reason)
   }
-  if (!engine$converged) {
+  if (!learnt$converged) {
     caution("convergence", c(
       "The search for the variances did not converge.",
       i = "The data may not tell some terms apart. Try fewer random effects, or a lower order."
     ))
   }
-  if (engine$converged) "ok" else "did not converge"
+  if (learnt$converged) "ok" else "did not converge"
 }
 
 #' @export
-engine_forecast.foretide_mixed_fit <- function(model, past, future, probs) {
-  predict_mixed(model$engine, observed_rows(past), future)[c("mean", "sd", "se")]
+engine_predict.foretide_mixed_engine <- function(engine, past, targets, probs) {
+  learnt <- engine$learnt
+  forecast <- function(past, later) {
+    found <- predict_mixed(learnt, observed_rows(past), later)
+    dist_normal(found$mean, found$sd, found$se)
+  }
+  if (are_fitted(targets)) {
+    fitted_mixed(learnt, past, targets)
+  } else if (is.null(targets$origin)) {
+    forecast(past, target_rows(past, targets))
+  } else if (isFALSE(learnt$state$on_index)) {
+    origin_by_origin(past, targets, forecast)
+  } else {
+    rolling_mixed(learnt, past, targets)
+  }
+}
+
+fitted_mixed <- function(learnt, past, targets) {
+  rows <- vec_slice(past, past$complete)
+  weights <- relative_weights(learnt, rows)
+  problem <- mixed_problem(learnt, rows, weights * was_trained_on(learnt, rows))
+  found <- solve_rows(learnt, problem, weights, nrow(rows), isTRUE(learnt$state$on_index))
+  sd <- sqrt(found$se^2 + noise_variance(learnt) / ifelse(weights > 0, weights, 1))
+  dist_slice(dist_normal(found$mean, sd), cumsum(past$complete)[targets$row])
 }
 
 # One pass of the filter serves every origin, until a row with a new level changes the effects.
-#' @export
-engine_roll.foretide_mixed_fit <- function(model, past, windows, since) {
-  engine <- model$engine
-  if (isFALSE(engine$state$on_index)) {
-    return(NextMethod())
-  }
+rolling_mixed <- function(learnt, past, targets) {
   rows <- vec_slice(past, !is.na(past$y))
-  windows[] <- lapply(windows, function(row) cumsum(!is.na(past$y))[row])
-  trained <- was_trained_on(engine, rows)
-  brings_level <- !trained & has_new_level(engine, rows)
+  place <- cumsum(!is.na(past$y))
+  windows <- data_frame(origin = place[targets$origin], target = place[targets$row])
+  trained <- was_trained_on(learnt, rows)
+  brings_level <- !trained & has_new_level(learnt, rows)
   changes <- c(-Inf, sort(unique(rows$step[brings_level])))
   spells <- vec_group_loc(findInterval(rows$step[windows$origin], changes))
   found <- lapply(cli::cli_progress_along(spells$key, "Rolling the origin"), function(i) {
     teaches <- trained | brings_level & rows$step <= changes[[spells$key[[i]]]]
-    roll_mixed(engine, rows, teaches, vec_slice(windows, spells$loc[[i]]))
+    roll_mixed(learnt, rows, teaches, vec_slice(windows, spells$loc[[i]]))
   })
-  as.list(list_unchop(found, indices = spells$loc))
+  found <- list_unchop(found, indices = spells$loc)
+  dist_normal(found$mean, found$sd)
 }
 
 #' @export
-engine_fitted.foretide_mixed_fit <- function(model, past) {
-  engine <- model$engine
-  rows <- vec_slice(past, past$complete)
-  weights <- relative_weights(engine, rows)
-  problem <- mixed_problem(engine, rows, weights * was_trained_on(engine, rows))
-  found <- solve_rows(engine, problem, weights, nrow(rows), isTRUE(engine$state$on_index))
-  found$sd <- sqrt(found$se^2 + noise_variance(engine) / ifelse(weights > 0, weights, 1))
-  lapply(found[c("mean", "sd")], function(x) replace(rep(NA_real_, nrow(past)), past$complete, x))
-}
-
-#' @export
-engine_simulate.foretide_mixed_fit <- function(model, past, future, nsim) {
-  engine <- model$engine
-  n <- nrow(future)
-  shocks <- correlated_shocks(model, past, future, 2L * nsim)
-  drive <- shocks[, seq_len(nsim), drop = FALSE]
-  found <- predict_mixed(engine, observed_rows(past), future, shocks = drive)
-  noise <- sqrt(noise_variance(engine)) * shocks[, nsim + seq_len(nsim)]
-  matrix(found$mean + found$errors + noise, n, nsim)
+engine_sampler.foretide_mixed_engine <- function(engine, past, later, dist) {
+  learnt <- engine$learnt
+  draw_shocks <- correlated_shocks(engine, past, later)
+  function(nsim) {
+    shocks <- draw_shocks(2L * nsim)
+    drive <- shocks[, seq_len(nsim), drop = FALSE]
+    found <- predict_mixed(learnt, observed_rows(past), later, shocks = drive)
+    noise <- sqrt(noise_variance(learnt)) * shocks[, nsim + seq_len(nsim)]
+    matrix(found$mean + found$errors + noise, nrow(later), nsim)
+  }
 }

@@ -15,9 +15,10 @@ mlp_activations <- c("selu", "mish")
 #' @param weights A numeric vector, or `NULL`.
 #' @param classes The number of classes, or 0.
 #' @param settings A list from `model_mlp()`.
+#' @param group An integer vector of the groups of rows to hold out together, or `NULL`.
 #' @param fold An integer vector: the network that holds each row out, or 0. `NULL` deals them.
 #' @noRd
-fit_mlp <- function(features, y, weights, classes, settings, fold = NULL) {
+fit_mlp <- function(features, y, weights, classes, settings, group = NULL, fold = NULL) {
   weights <- weights %||% rep(1, length(y))
   used <- replace(logical(length(y)), counted_rows(list(y = y, weights = weights)), TRUE)
   bag <- list(
@@ -28,7 +29,8 @@ fit_mlp <- function(features, y, weights, classes, settings, fold = NULL) {
   inputs <- mlp_inputs(features, bag$encoding)
   check_mlp_size(bag$shape, inputs)
   targets <- mlp_targets(bag, inputs, y, weights / mean(weights[used]), used)
-  targets$folds <- fold[targets$rows] %||% mlp_folds(y[targets$rows], settings$folds)
+  targets$folds <- fold[targets$rows] %||%
+    mlp_folds(y[targets$rows], settings$folds, group[targets$rows])
   options <- mlp_options(settings, targets$folds, classes)
   trained <- mlp_train(bag$shape, inputs, targets, options, new_runtime("Training"))
   check_convergence(trained$runs)
@@ -79,8 +81,9 @@ mlp_targets <- function(bag, inputs, y, weights, used) {
   )
 }
 
-mlp_folds <- function(y, folds) {
-  if (min(folds, length(y)) > 1L) deal_folds(y, min(folds, length(y))) else integer(length(y))
+mlp_folds <- function(y, folds, group) {
+  folds <- min(folds, length(y))
+  if (folds > 1L) deal_folds(y, folds, group) else integer(length(y))
 }
 
 mlp_options <- function(settings, folds, classes) {

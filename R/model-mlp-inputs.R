@@ -16,19 +16,6 @@ mlp_encoding <- function(features) {
   )
 }
 
-# A list of vectors, since a term such as poly(x, 2) is a matrix. They are sorted by name, so that
-# their order in the data changes nothing.
-flat_columns <- function(features) {
-  columns <- Map(function(x, name) {
-    if (!is.matrix(x)) {
-      return(set_names(list(x), name))
-    }
-    set_names(lapply(seq_len(ncol(x)), function(j) x[, j]), paste0(name, seq_len(ncol(x))))
-  }, features, names(features))
-  columns <- unlist(unname(columns), recursive = FALSE) %||% set_names(list(), character())
-  columns[plain_order(names(columns))]
-}
-
 # The median, and the interquartile range or, where that is zero, half the whole range.
 robust_scale <- function(x) {
   q <- stats::quantile(x, 0:4 / 4, na.rm = TRUE, names = FALSE) %|% 0

@@ -111,59 +111,36 @@ model_mlp <- function(formula, hidden_units = c(128, 128, 128), epochs = NULL, b
 #' @export
 specialise.foretide_mlp <- function(spec, has_index) {
   if (has_index) {
-    return(as_pooled(spec, "foretide_mlp"))
+    return(as_direct(spec, "mlp"))
   }
-  check_no_series_settings(spec)
-  class(spec) <- union(c("foretide_mlp", "foretide_mlp_table", "foretide_held_out"), class(spec))
-  spec
+  settings <- spec$settings
+  check_no_series_settings(settings)
+  bags <- if (settings$folds > 1 && (settings$networks %||% Inf) >= settings$folds) "bags"
+  respecify(spec, c("mlp", "mlp_table", "table_learner"), c(spec$can, "validate", bags))
 }
 
 #' @export
-engine_fit.foretide_mlp_table_fit <- function(model, past) {
-  bag <- fit_mlp(past$variables, past$y, past$weights, n_classes(model), model$spec$settings)
-  c(list(learner = bag, nobs = bag$nobs), held_out_scores(bag$held_out, past))
+engine_fit.foretide_mlp_table_engine <- function(engine, past) {
+  settings <- engine$spec$settings
+  bag <- fit_mlp(past$variables, past$y, past$weights, n_classes(engine), settings, past$group)
+  list(learner = bag[names(bag) != "held_out"], nobs = bag$nobs, held_out = bag$held_out)
 }
 
 #' @export
-engine_fitted.foretide_mlp_table_fit <- function(model, past) {
-  with_sigma(predict_mlp(model$engine$learner, past$variables)[, 1L], model)
+engine_predict.foretide_mlp_table_engine <- function(engine, past, targets, probs) {
+  dist_of_matrix(predict_mlp(engine$learnt$learner, target_rows(past, targets)$variables))
 }
 
 #' @export
-engine_classify.foretide_mlp_table_fit <- function(model, future) {
-  predict_mlp(model$engine$learner, future$variables)
-}
-
-#' @export
-engine_glance.foretide_mlp_fit <- function(model) {
-  weights <- model$engine$learner$weights
+engine_glance.foretide_mlp_engine <- function(engine) {
+  weights <- engine$learnt$learner$weights
   with_learner_statistics(
     NextMethod(), networks = length(weights), parameters = sum(lengths(weights[1L][[1L]]))
   )
 }
 
 #' @export
-engine_tidy.foretide_mlp_fit <- function(model, ...) {
+engine_tidy.foretide_mlp_engine <- function(engine, past, ...) {
   check_no_dots(...)
-  model$engine$learner$losses %||% loss_history(list())
-}
-
-#' @export
-coef.foretide_mlp_fit <- function(object, ...) {
-  check_no_dots(...)
-  open_fit(object)$engine$learner$weights
-}
-
-#' @export
-summary.foretide_mlp_fit <- function(object, ...) {
-  summarise_training(open_fit(object))
-}
-
-#' @exportS3Method ggplot2::autoplot foretide_mlp_fit
-autoplot.foretide_mlp_fit <- function(object, type = "loss", ...) {
-  if (!identical(type, "loss")) {
-    return(NextMethod())
-  }
-  check_no_dots(...)
-  plot_losses(tidy(object))
+  engine$learnt$learner$losses %||% loss_history(list())
 }

@@ -28,21 +28,21 @@ model_theta <- function(formula, season = NULL, period = NULL) {
 }
 
 #' @export
-series_fit.foretide_theta_fit <- function(model, past, series) {
-  season <- model$spec$settings$season
+series_fit.foretide_theta_engine <- function(engine, past, series) {
+  season <- engine$spec$settings$season
   smoothing_fits(series, theta_fit(
     past, series, match(season %||% "multiplicative", ets_kinds) - 1L, is.null(season),
-    smoothing_period(model), new_runtime("Fitting Theta models")
+    smoothing_period(engine, past), new_runtime("Fitting Theta models")
   ))
 }
 
 #' @export
-series_tidy.foretide_theta_fit <- function(model, fits) {
+series_tidy.foretide_theta_engine <- function(engine, fits) {
   smoothing_terms(fits, list(alpha = TRUE, level = TRUE, slope = TRUE))
 }
 
 #' @export
-series_glance.foretide_theta_fit <- function(model, fits) {
+series_glance.foretide_theta_engine <- function(engine, fits) {
   seasons <- c("", " with an additive season", " with a multiplicative season")
   data_frame(
     series = fits$series, method = sprintf("Theta%s", seasons[fits$season + 1L]),

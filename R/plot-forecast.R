@@ -20,13 +20,13 @@
 autoplot.foretide_forecast <- function(object, series = NULL, history = NULL, ...) {
   check_no_dots(...)
   check_count(history, min = 0, allow_null = TRUE)
-  training <- forecast_training(object, "object")
+  training <- forecast_memory(object, "object")
   needed <- c(training$key, training$index, ".horizon", ".pred", ".pred_lower", ".pred_upper")
   columns <- union(needed, intersect(training$outcome, names(object)))
   ahead <- locate_rows(training, take_columns(as_table(object), columns, "object"), TRUE)
   available <- sort(unique(ahead$series))
   chosen <- choose_series(ahead$keys, series, available)
-  steps <- history %||% max(2 * max(object$.horizon), 3 * training$calendar$period, 20)
+  steps <- history %||% max(2 * max(object$.horizon), 3 * training$timeline$period, 20)
   start <- group_min(ahead$step - object$.horizon, ahead$series, nrow(ahead$keys)) - steps
   training <- slice_history(training, which(training$step > start[training$series]))
   training$keys <- ahead$keys

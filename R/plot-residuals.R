@@ -34,10 +34,10 @@ autoplot.foretide_fit <- function(object, type = "residuals", series = NULL, ...
   }
   plot <- switch(type,
     residuals = plot_errors(errors, if (!has_index(history)) "Fitted value"),
-    acf = plot_autocorrelations(errors, max(20, 2 * history$calendar$period + 2)),
+    acf = plot_autocorrelations(errors, max(20, 2 * history$timeline$period + 2)),
     qq = plot_error_quantiles(errors)
   )
-  plot + facet_series(history$keys, chosen, n_series(model), scales = "fixed") + plot_theme()
+  plot + facet_series(history$keys, chosen, n_series(history), scales = "fixed") + plot_theme()
 }
 
 plot_errors <- function(errors, x_label) {

@@ -47,15 +47,6 @@ read_numbers <- function(x, name) {
   if (is_bare_double(x)) x else as_number(x, name)
 }
 
-read_weights <- function(table, name) {
-  weights <- if (length(name) > 0L) as_number(table[[name]], name) else numeric()
-  rows <- which(weights < 0)
-  if (length(rows) > 0L) {
-    fail("weights", "{.field {name}} is negative in {name_rows(rows)}.", rows = rows)
-  }
-  weights
-}
-
 score_groups <- function(data, table, by) {
   grouping <- if (inherits(data, "grouped_df")) attr(data, "groups")
   if (is.null(grouping) || length(by) > 0L) {

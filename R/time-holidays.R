@@ -39,8 +39,8 @@ stated_names <- function(table, kind) {
 }
 
 # The holidays in and beside the years of `days`, in order, with days in lieu after others.
-holiday_table <- function(holidays, calendar, days) {
-  if (calendar$unit == "number") {
+holiday_table <- function(holidays, timeline, days) {
+  if (timeline$unit == "number") {
     fail("index_type", c(
       "{.arg holidays} need an index of dates or date-times, and this one holds plain numbers.",
       i = "Convert the index, or mark the holidays with a regressor."
@@ -54,20 +54,20 @@ holiday_table <- function(holidays, calendar, days) {
   vec_slice(holidays, order(holidays$day, holidays$observed))
 }
 
-has_long_steps <- function(calendar) {
-  calendar$unit == "month" || isTRUE(steps_in(calendar, "day") < 1)
+has_long_steps <- function(timeline) {
+  timeline$unit == "month" || isTRUE(steps_in(timeline, "day") < 1)
 }
 
 # The first and last local day of the step that each stamp labels. A stamp starts its step, unless
 # it is a Friday or Saturday that labels weeks, or the end of a month.
-days_covered <- function(calendar, time) {
+days_covered <- function(timeline, time) {
   days <- local_days(time)
-  if (calendar$unit == "month") {
-    month <- position(time, "month") - (calendar$size - 1) * (date_parts(days)$mday >= 28L)
+  if (timeline$unit == "month") {
+    month <- position(time, "month") - (timeline$size - 1) * (date_parts(days)$mday >= 28L)
     first <- as.double(month_start(month))
-    return(list(first = first, last = as.double(month_start(month + calendar$size)) - 1))
+    return(list(first = first, last = as.double(month_start(month + timeline$size)) - 1))
   }
-  length <- ceiling(1 / steps_in(calendar, "day"))
+  length <- ceiling(1 / steps_in(timeline, "day"))
   first <- days - (length - 1) * (length %% 7 == 0 & local_weekday(time) >= 5)
   list(first = first, last = first + length - 1)
 }
@@ -80,11 +80,11 @@ days_covered <- function(calendar, time) {
 #'   the days since it, or 0 if the step holds it; and whether it is an `observed` day in lieu. All
 #'   are `NA` where no holiday is within `reach` of the step.
 #' @noRd
-nearest_holidays <- function(holidays, calendar, time, reach = 2) {
+nearest_holidays <- function(holidays, timeline, time, reach = 2) {
   by_unique(time, function(distinct) {
-    table <- holiday_table(holidays, calendar, if (calendar$unit != "number") local_days(distinct))
+    table <- holiday_table(holidays, timeline, if (timeline$unit != "number") local_days(distinct))
     table <- vec_slice(table, !duplicated(table$day))
-    step <- days_covered(calendar, distinct)
+    step <- days_covered(timeline, distinct)
     before <- findInterval(step$last, table$day)
     since <- pmax(0, step$first - c(-Inf, table$day)[before + 1L])
     until <- c(table$day, Inf)[before + 1L] - step$last
@@ -95,9 +95,9 @@ nearest_holidays <- function(holidays, calendar, time, reach = 2) {
 }
 
 # A matrix with a column for each holiday: how often it falls `shift` steps after each stamp's.
-holiday_counts <- function(holidays, calendar, time, shift = 0) {
-  table <- holiday_table(holidays, calendar, local_days(time))
-  step <- days_covered(calendar, time)
+holiday_counts <- function(holidays, timeline, time, shift = 0) {
+  table <- holiday_table(holidays, timeline, local_days(time))
+  step <- days_covered(timeline, time)
   shift <- shift * (step$last - step$first + 1)
   table <- vec_slice(table, !table$observed)
   counts <- lapply(split(table$day, table$holiday), function(days) {

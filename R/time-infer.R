@@ -5,23 +5,23 @@
 #' @param name A string: the index column's name.
 #' @param sorted An integer vector: the rows in order of series and time.
 #' @noRd
-infer_calendar <- function(time, series, name, sorted) {
+infer_timeline <- function(time, series, name, sorted) {
   # The stamps that follow another of their series.
   later <- which(!is.na(panel_gaps(series, time, sorted)))
   gaps_in <- function(place) panel_gaps(series, place, sorted)[later]
   unit <- infer_unit(time, gaps_in)
   place <- position(time, unit)
   gaps <- gaps_in(place)
-  calendar <- list(unit = unit, size = common_divisor(unique(gaps)), origin = min(place))
-  check_regular(calendar, gaps, name, sorted[later])
+  timeline <- list(unit = unit, size = common_divisor(unique(gaps)), origin = min(place))
+  check_regular(timeline, gaps, name, sorted[later])
   if (inherits(time, "POSIXct")) {
-    calendar$zone <- attr(time, "tzone")
+    timeline$zone <- attr(time, "tzone")
     if (unit %in% c("day", "month")) {
-      calendar$time_of_day <- stats::median(clock_seconds(time) %% seconds_in_day)
+      timeline$time_of_day <- stats::median(clock_seconds(time) %% seconds_in_day)
     }
   }
-  calendar$period <- default_period(calendar)
-  add_series_to_calendar(calendar, time, series)
+  timeline$period <- default_period(timeline)
+  add_series_to_timeline(timeline, time, series)
 }
 
 infer_unit <- function(time, gaps_in) {
@@ -79,8 +79,8 @@ common_divisor <- function(x) {
 }
 
 # One stray stamp would otherwise turn weekly data into daily data that are mostly missing.
-check_regular <- function(calendar, gaps, name, rows) {
-  steps <- round(gaps / calendar$size)
+check_regular <- function(timeline, gaps, name, rows) {
+  steps <- round(gaps / timeline$size)
   if (sum(steps == 1) >= length(steps) / 2) {
     return(invisible())
   }
@@ -88,44 +88,44 @@ check_regular <- function(calendar, gaps, name, rows) {
   stray <- steps %% usual != 0
   if (any(stray) && mean(stray) <= 0.2 || stats::median(steps) > 10) {
     rows <- rows[if (mean(stray) <= 0.2) stray else steps == min(steps)]
-    calendar$size <- calendar$size * usual
+    timeline$size <- timeline$size * usual
     fail("irregular", rows = rows, c(
       "{.field {name}} does not move in regular steps.",
-      x = "The commonest step is {describe_step(calendar)}, but not at {name_rows(rows)}.",
+      x = "The commonest step is {describe_step(timeline)}, but not at {name_rows(rows)}.",
       i = "Correct those time stamps, or round all of them to the step that you want."
     ))
   }
 }
 
-default_period <- function(calendar) {
+default_period <- function(timeline) {
   for (span in c("day", "week")) {
-    steps <- steps_in(calendar, span)
+    steps <- steps_in(timeline, span)
     if (isTRUE(steps >= 2 && steps == round(steps))) {
       return(steps)
     }
   }
-  steps <- steps_in(calendar, "year")
-  in_weeks <- calendar$unit == "day" && calendar$size %% 7 == 0
+  steps <- steps_in(timeline, "year")
+  in_weeks <- timeline$unit == "day" && timeline$size %% 7 == 0
   if (isTRUE(steps >= 2 && (in_weeks || steps == round(steps)))) round(steps) else 1
 }
 
-# Records where the grid of each series that the calendar has not yet met lies.
-add_series_to_calendar <- function(calendar, time, series) {
+# Records where the grid of each series that the timeline has not yet met lies.
+add_series_to_timeline <- function(timeline, time, series) {
   # Those that it has met get a number below 1, which belongs to no group.
-  series <- series - length(calendar$shift)
+  series <- series - length(timeline$shift)
   if (max(series, 0L) == 0L) {
-    return(calendar)
+    return(timeline)
   }
-  steps <- (group_min(position(time, calendar$unit), series) - calendar$origin) / calendar$size
-  calendar$shift <- c(calendar$shift, round(steps - floor(steps + 1e-6), 12L) * calendar$size)
-  if (calendar$unit == "month") {
+  steps <- (group_min(position(time, timeline$unit), series) - timeline$origin) / timeline$size
+  timeline$shift <- c(timeline$shift, round(steps - floor(steps + 1e-6), 12L) * timeline$size)
+  if (timeline$unit == "month") {
     days <- local_days(time)
     at_month_end <- group_max(day_of_month(days + 1), series) == 1
     day <- ifelse(at_month_end, 31, group_max(day_of_month(days), series))
-    calendar$day <- c(calendar$day, day)
+    timeline$day <- c(timeline$day, day)
   }
-  if (calendar$unit != "number") {
-    calendar$shift <- round(calendar$shift, 3L)
+  if (timeline$unit != "number") {
+    timeline$shift <- round(timeline$shift, 3L)
   }
-  calendar
+  timeline
 }

@@ -1,4 +1,4 @@
-# A calendar maps time stamps to whole steps, and back. It is a list of:
+# A timeline maps time stamps to whole steps, and back. It is a list of:
 #   unit    "second" (elapsed), "clock" (seconds on the local clock), "day", "month" or "number"
 #   size    units in a step
 #   origin  the position, in units, of step 0
@@ -80,82 +80,82 @@ from_clock <- function(seconds, zone) {
   })
 }
 
-time_at <- function(calendar, series, step) {
-  place <- calendar$origin + calendar$shift[series] + step * calendar$size
-  if (calendar$unit == "month") {
+time_at <- function(timeline, series, step) {
+  place <- timeline$origin + timeline$shift[series] + step * timeline$size
+  if (timeline$unit == "month") {
     first <- as.double(month_start(place))
-    place <- pmin(first + calendar$day[series], as.double(month_start(place + 1))) - 1
+    place <- pmin(first + timeline$day[series], as.double(month_start(place + 1))) - 1
   }
-  switch(calendar$unit,
+  switch(timeline$unit,
     number = place,
-    second = new_datetime(place, calendar$zone),
-    clock = from_clock(place, calendar$zone),
-    if (is.null(calendar$zone)) {
+    second = new_datetime(place, timeline$zone),
+    clock = from_clock(place, timeline$zone),
+    if (is.null(timeline$zone)) {
       new_date(place)
     } else {
-      from_clock(place * seconds_in_day + calendar$time_of_day, calendar$zone)
+      from_clock(place * seconds_in_day + timeline$time_of_day, timeline$zone)
     }
   )
 }
 
 # The step of each time stamp, or NA where it lies between steps.
-step_at <- function(calendar, series, time) {
-  place <- position(time, calendar$unit) - calendar$origin - calendar$shift[series]
-  step <- round(place / calendar$size)
-  between <- abs(place / calendar$size - step) > 1e-4
-  if (!is.null(calendar$time_of_day)) {
-    between <- between | abs(clock_seconds(time) %% seconds_in_day - calendar$time_of_day) > 3600
+step_at <- function(timeline, series, time) {
+  place <- position(time, timeline$unit) - timeline$origin - timeline$shift[series]
+  step <- round(place / timeline$size)
+  between <- abs(place / timeline$size - step) > 1e-4
+  if (!is.null(timeline$time_of_day)) {
+    between <- between | abs(clock_seconds(time) %% seconds_in_day - timeline$time_of_day) > 3600
   }
   replace(step, between, NA)
 }
 
-# Reads the index of later rows as the same kind of time that the calendar was made from.
-conform_time <- function(calendar, x, name) {
-  time <- as_time(x, name, calendar$zone %||% "UTC")
+# Reads the index of later rows as the same kind of time that the timeline was made from.
+conform_time <- function(timeline, x, name) {
+  time <- as_time(x, name, timeline$zone %||% "UTC")
   is_date <- inherits(time, "Date")
-  within_day <- calendar$unit %in% c("second", "clock")
-  if (is_bare_double(time) != (calendar$unit == "number") || is_date && within_day) {
+  within_day <- timeline$unit %in% c("second", "clock")
+  if (is_bare_double(time) != (timeline$unit == "number") || is_date && within_day) {
     fail("index_type", c(
       "{.field {name}} must hold the same kind of time as it did in the fit.",
-      i = "It is {.cls {class(x)}}, and the model's step is {describe_step(calendar)}."
+      i = "It is {.cls {class(x)}}, and the model's step is {describe_step(timeline)}."
     ))
   }
-  if (calendar$unit == "number") {
+  if (timeline$unit == "number") {
     time
-  } else if (is.null(calendar$zone)) {
+  } else if (is.null(timeline$zone)) {
     new_date(local_days(time))
   } else if (is_date) {
-    from_clock(as.double(time) * seconds_in_day + calendar$time_of_day, calendar$zone)
+    from_clock(as.double(time) * seconds_in_day + timeline$time_of_day, timeline$zone)
   } else {
-    new_datetime(as.double(time), calendar$zone)
+    new_datetime(as.double(time), timeline$zone)
   }
 }
 
 # Whether daylight saving can change the number of steps in a day.
-feels_clock_changes <- function(calendar) {
-  calendar$unit == "second" && calendar$size <= 3600 && calendar$zone != "UTC"
+feels_clock_changes <- function(timeline) {
+  timeline$unit == "second" && timeline$size <= 3600 && timeline$zone != "UTC"
 }
 
-# Steps in a "day", "week" or "year"; NA where the calendar has no such thing.
-steps_in <- function(calendar, span) {
+# Steps in a "day", "week" or "year"; NA where the timeline has no such thing.
+steps_in <- function(timeline, span) {
   days <- c(day = 1, week = 7, year = 365.25)[[span]]
-  units <- switch(calendar$unit,
+  units <- switch(timeline$unit,
     number = NA,
     month = if (span == "year") 12 else NA,
     day = days,
     days * seconds_in_day
   )
-  units / calendar$size
+  units / timeline$size
 }
 
-describe_step <- function(calendar) {
-  lengths <- switch(calendar$unit,
-    number = return(format(calendar$size)),
+describe_step <- function(timeline) {
+  lengths <- switch(timeline$unit,
+    number = return(format(timeline$size)),
     month = c(year = 12, quarter = 3, month = 1),
     day = c(week = 7, day = 1),
     c(day = seconds_in_day, hour = 3600, minute = 60, second = 1)
   )
-  longest <- lengths[c(which(calendar$size %% lengths == 0), length(lengths))[[1]]]
-  count <- calendar$size / longest
+  longest <- lengths[c(which(timeline$size %% lengths == 0), length(lengths))[[1]]]
+  count <- timeline$size / longest
   paste0(format(count), " ", names(longest), if (count != 1) "s")
 }

@@ -30,26 +30,32 @@ advance.default <- function(object, new_data, ...) {
 advance.foretide_fit <- function(object, new_data, ...) {
   check_no_dots(...)
   model <- open_fit(object)
+  rows <- as_table(new_data)
+  from_fit({
+    model$history <- advanced_history(model, rows)
+    model$tree <- layer_advance(model$tree, model$history)
+  })
+  model
+}
+
+advanced_history <- function(model, rows) {
   history <- model$history
   if (!has_index(history)) {
     fail("no_index", "A model fitted without an {.arg index} can't move forward in time.")
   }
-  data <- take_columns(as_table(new_data), names(history$data), "new_data")
+  data <- take_columns(rows, names(history$data), "new_data")
   dropped <- empty_rows(data, history$index)
   if (length(dropped) > 0L) data <- vec_slice(data, -dropped)
-  seal_fit(noting_dropped(advance_model(model, data), dropped))
-}
-
-advance_model <- function(model, data) {
-  history <- model$history
-  data <- with_checked_numbers(data, model$blueprint)
-  later <- locate_rows(history, data, spec_can(model$spec, "new_series"))
-  steps_after_origin(model, later, "To revise earlier rows, fit again.")
-  # Refuses bad regressors now, by their rows in `new_data`, rather than at the next forecast.
-  future_panel(model, later)
-  model$history <- append_history(history, later)
-  check_gaps(model$history, in_time_order(model$history))
-  delayedAssign("past", past_panel(model))
-  model$engine <- engine_advance(model, past, past$row > nrow(past) - nrow(data))
-  model
+  noting_dropped(dropped = dropped, {
+    later <- locate_rows(history, data, spec_can(model$spec, "new_series"))
+    steps_after_origin(history, later, "To revise earlier rows, fit again.")
+    # Refuses bad values now, by their rows in `new_data`, rather than at the next forecast.
+    for (blueprint in layer_blueprints(model$tree)) {
+      check_transformable(outcome_values(later), blueprint$outcome)
+      if (length(blueprint$columns) > 0L) later_panel(blueprint, history, later)
+    }
+    history <- append_history(history, with_signs(later, later$step))
+    check_gaps(history, in_time_order(history))
+    history
+  })
 }

@@ -27,15 +27,15 @@ augment.foretide_fit <- function(x, new_data = NULL, ...) {
   }
   data <- model$history$data
   for (index in model$history$index) {
-    data[[index]] <- restore_index(data[[index]], model$history$calendar)
+    data[[index]] <- restore_index(data[[index]], model$history$timeline)
   }
   fitted <- stats::fitted(model)
-  add_columns(data, list(.fitted = fitted, .resid = outcome_values(model) - fitted))
+  add_columns(data, list(.fitted = fitted, .resid = outcome_values(model$history) - fitted))
 }
 
 augment_new_rows <- function(model, data) {
   added <- stats::predict(model, data)
-  outcome <- model$blueprint$outcome$name
+  outcome <- model$history$outcome
   if (outcome %in% names(data)) {
     added$.resid <- as_number(data[[outcome]], outcome) - added$.pred
   }
@@ -48,8 +48,14 @@ augment_new_rows <- function(model, data) {
 fitted.foretide_fit <- function(object, ...) {
   check_no_dots(...)
   model <- open_fit(object)
-  past <- past_panel(model)
-  unsort(outcome_mean(engine_fitted(model, past), model$blueprint$outcome, past$offset), past)
+  from_fit(dist_mean(fitted_dist(model)))
+}
+
+# In the order of the user's rows.
+fitted_dist <- function(model) {
+  rows <- in_time_order(model$history)
+  dist <- predict_targets(model, list(targets = own_targets(model$history), rows = rows))
+  if (is.unsorted(rows)) dist_slice(dist, order(rows, method = "radix")) else dist
 }
 
 #' @rdname augment.foretide_fit
@@ -60,14 +66,14 @@ residuals.foretide_fit <- function(object, type = "response", ...) {
   model <- open_fit(object)
   check_choice(type, c("response", "standardised"))
   if (type == "response") {
-    return(outcome_values(model) - stats::fitted(model))
+    return(outcome_values(model$history) - stats::fitted(model))
   }
-  past <- past_panel(model)
-  unsort(standardised_errors(model, past), past)
+  y <- from_fit(working_outcome(model$history, list(transform = layer_transform(model$tree))))
+  standardised_errors(y, fitted_dist(model))
 }
 
-standardised_errors <- function(model, past) {
-  fitted <- engine_fitted(model, past)
-  errors <- past$y - fitted$mean
-  ifelse(errors == 0, 0, errors / fitted$sd)
+#' @export
+augment.foretide_conformal_foreign <- function(x, new_data, ...) {
+  check_no_dots(...)
+  add_columns(as_table(new_data), stats::predict(x, new_data))
 }

@@ -42,38 +42,34 @@
 predict.foretide_classifier <- function(object, new_data, type = "class", level = 0.95, ...) {
   check_no_dots(...)
   model <- open_fit(object)
-  outcome <- model$blueprint$outcome
+  outcome <- outcome_of(model$history)
   check_choice(type, c("class", "prob", "set", if (!is.null(outcome$event)) "numeric"))
   check_probabilities(level, single = TRUE)
   if (missing(new_data)) {
     fail("argument", c("{.arg new_data} is needed.", i = "For training rows, use {.fn augment}."))
   }
-  delayedAssign("probabilities", class_probabilities(model, as_table(new_data)))
+  rows <- as_table(new_data)
+  record <- find_layer(model$tree, "split")$record
+  delayedAssign("probabilities", class_probabilities(model, rows))
   as_tidy(switch(type,
     class = list(.pred_class = decide_classes(model, probabilities)),
     prob = probability_columns(probabilities, outcome$levels),
-    set = list(.pred_set = class_sets(model, probabilities, as_table(new_data), level)),
+    set = list(.pred_set = from_fit(class_sets(record, outcome, probabilities, rows, level))),
     numeric = list(.pred = probabilities[, outcome$event])
   ))
 }
 
 # A matrix with the rows of `data` and a column for each of the outcome's levels.
 class_probabilities <- function(model, data) {
-  outcome <- model$blueprint$outcome
-  given <- predict_usable(prepare_future(model, data), function(rows) {
-    list(if (nrow(rows) > 0L) engine_classify(model, rows) else matrix(0, 0L, n_classes(model)))
-  })[[1L]]
-  probabilities <- matrix(0 * given[, 1L], nrow(given), length(outcome$levels))
-  probabilities[, outcome$seen] <- given
-  steps <- model$decisions
-  apply_calibration(steps$calibration, correct_balance(steps$balance, probabilities))
+  dist_chances(predict_targets(model, prepare_targets(model, data)))
 }
 
 decide_classes <- function(model, probabilities) {
-  outcome <- model$blueprint$outcome
-  threshold <- model$decisions$threshold$threshold
+  outcome <- outcome_of(model$history)
+  threshold <- find_layer(model$tree, "decisions")$learnt$threshold$threshold
   codes <- if (is.null(threshold)) {
-    max.col(probabilities, if (isTRUE(model$engine$draws_ties)) "random" else "first")
+    draws_ties <- isTRUE(open_core(model)$engine$learnt$draws_ties)
+    max.col(probabilities, if (draws_ties) "random" else "first")
   } else {
     ifelse(probabilities[, outcome$event] >= threshold, outcome$event, 3L - outcome$event)
   }
@@ -88,7 +84,7 @@ class_columns <- function(model, data) {
   probabilities <- class_probabilities(model, data)
   c(
     list(.pred_class = decide_classes(model, probabilities)),
-    probability_columns(probabilities, model$blueprint$outcome$levels)
+    probability_columns(probabilities, outcome_of(model$history)$levels)
   )
 }
 
@@ -99,7 +95,7 @@ augment.foretide_classifier <- function(x, new_data = NULL, ...) {
   model <- open_fit(x)
   data <- as_table(new_data %||% model$history$data, "new_data")
   rows <- add_columns(data, class_columns(model, data))
-  structure(rows, event = event_label(model$blueprint$outcome))
+  structure(rows, event = event_label(outcome_of(model$history)))
 }
 
 #' @rdname predict.foretide_classifier
@@ -107,7 +103,7 @@ augment.foretide_classifier <- function(x, new_data = NULL, ...) {
 fitted.foretide_classifier <- function(object, ...) {
   check_no_dots(...)
   model <- open_fit(object)
-  outcome <- model$blueprint$outcome
+  outcome <- outcome_of(model$history)
   probabilities <- without_gaps_warning(class_probabilities(model, model$history$data))
   colnames(probabilities) <- outcome$levels
   probabilities[, outcome$event %||% TRUE]
@@ -119,29 +115,11 @@ residuals.foretide_classifier <- function(object, type = "response", ...) {
   check_no_dots(...)
   check_choice(type, "response")
   model <- open_fit(object)
-  outcome <- model$blueprint$outcome
+  outcome <- outcome_of(model$history)
   happened <- one_hot(outcome_codes(outcome, model$history$data), length(outcome$levels))
   happened[, outcome$event %||% TRUE] - stats::fitted(model)
 }
 
 without_gaps_warning <- function(expr) {
   suppressWarnings(expr, classes = "foretide_warning_no_forecast")
-}
-
-#' @export
-glance.foretide_classifier <- function(x, ...) {
-  statistics <- NextMethod()
-  statistics$threshold <- x$decisions$threshold$threshold
-  statistics
-}
-
-describe_classes <- function(model) {
-  outcome <- model$blueprint$outcome
-  event <- sprintf("; the event is %s", quote_text(event_label(outcome)))
-  steps <- describe_decisions(model$decisions)
-  c(
-    paste0("Classes ", enumerate(quote_text(outcome$levels)), event),
-    if (length(steps) > 0L) paste("With", paste(steps, collapse = "; ")),
-    if (!is.null(model$conformal)) describe_conformal(model$conformal, "sets")
-  )
 }

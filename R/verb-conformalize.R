@@ -115,13 +115,63 @@ conformalize <- function(x, calibration = NULL, method = NULL, ..., symmetric = 
   if (is.atomic(x) || is.data.frame(x) || is.function(x)) {
     fail_argument(x, "x", "a specification or a fitted model")
   }
-  model <- without_conformal(x)
-  is_series <- inherits(model, "foretide_fit") && has_index(open_fit(model)$history)
-  calibrated <- if (is_series) conformalize_series else conformalize_table
-  seal_fit(calibrated(model, calibration, options))
+  if (inherits(x, "foretide_conformal_foreign")) x <- open_fit(x)$tree$inner$object
+  if (!inherits(x, "foretide_fit")) {
+    return(conformalize_foreign(x, calibration, options))
+  }
+  model <- open_fit(x)
+  # An earlier calibration is replaced.
+  if (isTRUE(model$tree$asked) || inherits(model$tree, "foretide_split_layer")) {
+    model$tree <- model$tree$inner
+  }
+  wrap <- if (has_index(model$history)) conformalize_series else conformalize_table
+  wrap(model, calibration, options)
 }
 
-table_methods <- c("split", "cqr", "cv_plus", "jackknife_plus")
+conformalize_series <- function(model, rows, options) {
+  allowed <- c("horizon", "half_life", "rate")
+  check_options_apply(options, series_methods, allowed, "a fitted series model")
+  check_calibration_rows(rows)
+  history <- advanced_history(model, as_table(rows))
+  new_fit(model$spec, history, conformal_after(model$tree, options, model$history, history))
+}
+
+conformalize_table <- function(model, rows, options) {
+  history <- model$history
+  check_table_options(options)
+  if (is_plus(options)) {
+    check_refits(is.null(rows), options)
+    return(new_fit(model$spec, history, split_by_folds(model$tree, history, options)))
+  }
+  check_calibration_rows(rows)
+  check_unseen(history$data, rows)
+  read <- union(history$outcome, blueprint_columns(layer_blueprints(model$tree)))
+  later <- later_of(table_targets(history, as_table(rows), read, "calibration"))
+  history$negative_from <- with_signs(later)$negative_from
+  new_fit(model$spec, history, split_by_rows(model$tree, history, later, options))
+}
+
+conformalize_foreign <- function(object, rows, options) {
+  check_table_options(options, c("outcome", "predict"))
+  check_refits(!is_plus(options), options)
+  check_calibration_rows(rows)
+  check_unseen(foreign_rows(object, rows), rows)
+  rows <- as_table(rows)
+  truth <- foreign_truth(object, rows, options$outcome)
+  history <- new_history(truth, table_input(truth), names(truth))
+  history$source <- rows
+  inner <- new_layer("foreign", object = object, predict = options$predict)
+  new_foreign_fit(history, split_by_rows(inner, history, history, options))
+}
+
+check_refits <- function(can, options) {
+  if (!can) {
+    fail("unsupported", c(
+      "{.val {options$method}} fits the model again on its own rows.",
+      i = "Give a foretide model and no {.arg calibration}. {.fn model_custom} wraps any other."
+    ))
+  }
+}
 
 # The options that the user set, checked.
 conformal_options <- function(...) {
@@ -133,17 +183,6 @@ conformal_options <- function(...) {
   check_count(options$folds, min = 2, max = max_folds, allow_null = TRUE, arg = "folds")
   check_count(options$horizon, max = max_horizon, allow_null = TRUE, arg = "horizon")
   options
-}
-
-# An option that does not apply would otherwise be ignored without a word.
-check_options_apply <- function(options, methods, allowed, subject) {
-  if (!(options$method %||% methods[[1L]]) %in% methods) {
-    fail_argument(options$method, "method", paste(toString(quote_text(methods)), "for", subject))
-  }
-  idle <- setdiff(names(options), c("method", "symmetric", allowed))
-  if (length(idle) > 0L) {
-    fail("argument", "{.arg {idle}} do{?es/} not apply to {subject}.")
-  }
 }
 
 # A selection without its environment, with what it takes from there written in.
@@ -161,52 +200,21 @@ conformal_spec <- function(spec, calibration, options) {
   if (length(foreign) > 0L) {
     fail("argument", "{.arg {foreign}} {?is/are} only for other packages' fitted models.")
   }
-  spec <- without_conformal(spec)
   spec$conformal <- c(list(calibration = calibration)[!is.null(calibration)], options)
-  class(spec) <- c("foretide_conformal", class(spec))
   spec
 }
 
-# The specification or model inside a conformal one. Anything else is returned as it is.
-without_conformal <- function(x) {
-  if (inherits(x, "foretide_fit") && !is.null(x$checksum)) x <- open_fit(x)
-  if (inherits(x, "foretide_conformal_foreign")) {
-    check_format(x)
-    return(x$model)
+frozen_normaliser <- function(normalise) {
+  if (is.null(normalise) || isFALSE(normalise)) {
+    return(NULL)
   }
-  wrappers <- c("foretide_conformal", "foretide_conformal_fit", "foretide_conformal_table")
-  if (!inherits(x, wrappers)) {
-    return(x)
+  if (is.function(normalise)) {
+    return(list(given = freeze_function(normalise)))
   }
-  x$conformal <- NULL
-  if (inherits(x, "foretide_conformal_fit")) {
-    x$spec <- without_conformal(x$spec)
-    x$engine$conformal <- NULL
+  if (isTRUE(normalise)) normalise <- new_formula(NULL, quote(.pred + I(.pred^2)), baseenv())
+  if (!is_formula(normalise, lhs = FALSE)) {
+    fail_argument(normalise, "normalise", "TRUE, a one-sided formula or a function")
   }
-  class(x) <- setdiff(class(x), wrappers)
-  x
-}
-
-#' @export
-print.foretide_conformal <- function(x, ...) {
-  print(without_conformal(x))
-  shown <- Filter(is_bare_atomic, x$conformal)
-  settings <- sprintf(", %s = %s", names(shown), vapply(shown, format_setting, ""))
-  cli::cat_line("  with conformal intervals", paste(settings, collapse = ""))
-  invisible(x)
-}
-
-#' @export
-fit_input.foretide_conformal <- function(spec, input, strict = FALSE) {
-  if (length(input$index) == 0L) {
-    return(fit_conformal_table(without_conformal(spec), input, spec$conformal, strict))
-  }
-  allowed <- c("calibration", "horizon", "half_life", "rate", "refit")
-  check_options_apply(spec$conformal, series_methods, allowed, "a series")
-  NextMethod()
-}
-
-#' @export
-specialise.foretide_conformal <- function(spec, has_index) {
-  conformal_spec(specialise(without_conformal(spec), has_index), NULL, spec$conformal)
+  # The root of an error's size is near enough normal for least squares.
+  list(spec = model_linear(new_formula(quote(sqrt(.size)), f_rhs(normalise), f_env(normalise))))
 }

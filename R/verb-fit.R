@@ -10,6 +10,13 @@
 #' than daily, 7 for daily, 52 for weekly, 12 for monthly, 4 for quarterly, and none for plain
 #' numbers. Seasons follow the local clock through daylight saving.
 #'
+#' @section Events and holidays:
+#' Every model of series takes these, in the forms that [model_calendar()] describes. A span to
+#' ignore is missing to every part of the model, its intervals included. A model that can't estimate
+#' the effects of other events, or of holidays, has them estimated by a calendar model of each
+#' series. It is fitted to the outcome without them, and they are put back in its forecasts as if
+#' they were known. Events that the specification has of its own are used too.
+#'
 #' @section Series that can't be fitted:
 #' A series that is constant, too short or otherwise unfit does not stop the others. It is
 #' forecast by [model_baseline()] instead: the seasonal method if it has two full periods, and the
@@ -25,6 +32,8 @@
 #' @param weights <[`tidy-select`][tidyselect::language]> A numeric column of case weights, in the
 #'   models that take them.
 #' @param event For an outcome of two [classes], the one of interest: a string, flag or number.
+#' @param events A data frame of closures, strikes and the like, or `NULL`.
+#' @param holidays A country code such as `"US"`, a data frame of dates, or `NULL`.
 #' @param strict A flag. If `TRUE`, a series that can't be fitted is an error.
 #' @param ... Not used.
 #' @return A fitted model. It is plain data, and can be saved with [saveRDS()]. It keeps the
@@ -37,97 +46,49 @@
 #'   fit(recent, index = date, key = station)
 #' @export
 fit.foretide_spec <- function(object, data, index = NULL, key = NULL, weights = NULL, ...,
-                              event = NULL, strict = FALSE) {
+                              event = NULL, events = NULL, holidays = NULL, strict = FALSE) {
   check_no_dots(...)
   check_flag(strict)
   input <- unpack_data(data, enquo(index), enquo(key), parse_outcome(object$formula)$name)
   input$weights <- select_columns(input$data, enquo(weights), "weights", single = TRUE)
-  input$event <- event
-  seal_fit(noting_dropped(fit_input(object, input, strict), input$dropped))
+  input <- c(input, list(event = event, events = events, holidays = holidays))
+  noting_dropped(fit_task(plan_task(object, input), strict = strict), input$dropped)
 }
 
-# fit(), once the columns are chosen. `input` is from unpack_data(), with `weights` and
-# `event` added; and `whole` by fit_part().
-fit_input <- function(spec, input, strict = FALSE) {
-  UseMethod("fit_input")
-}
-
-#' @export
-fit_input.default <- function(spec, input, strict = FALSE) {
-  model <- prepare_model(spec, input)
-  past <- past_panel(model)
-  if (all(is.na(past$y))) {
-    fail("no_data", c(
-      "No row has both its outcome and all its regressors.",
-      i = "Look for a regressor that is always missing, or a lag longer than the series."
-    ))
-  }
-  model$engine <- engine_fit(model, past)
-  report_fallbacks(model, strict)
-  report_aliased(model)
+# `task` is from plan_task(), and `history` may be some of its rows.
+fit_task <- function(task, history = task$history, strict = FALSE) {
+  tree <- layer_fit(task$tree, history)
+  if (!is.null(tree$trained)) history <- slice_history(history, tree$trained)
+  tree$trained <- NULL
+  model <- new_fit(task$spec, history, tree)
+  report <- layer_status(tree)
+  report_fallbacks(model, report$status, strict)
+  report_aliased(model, report$aliased)
   model
 }
 
-# Everything in a fitted model but its engine.
-prepare_model <- function(spec, input) {
-  spec <- specialise(spec, length(input$index) > 0L)
-  check_roles(spec, input)
-  outcome <- learn_outcome(spec, input)
-  if (is_class_outcome(outcome)) spec <- for_classes(spec)
-  roles <- c(input$key, input$index, outcome$name, input$weights)
-  spec$formula <- expand_dot(spec$formula, setdiff(names(input$data), roles))
-  spec <- freeze_spec(spec, names(input$data))
-  blueprint <- draft_blueprint(spec, names(input$data), input$weights)
-  blueprint$outcome <- outcome
-  check_class_offset(spec, blueprint)
-  data <- take_columns(input$data, union(roles, blueprint$columns), "data")
-  history <- new_history(data, input$index, input$key)
-  history$data <- with_checked_numbers(history$data, blueprint)
-  if (all(is.na(history$data[[outcome$name]]))) {
-    fail("no_data", "{.field {outcome$name}} is missing in every row.")
+report_fallbacks <- function(model, status, strict) {
+  series <- which(status != "ok")
+  if (length(series) == 0L) {
+    return(invisible())
   }
-  if (!is.null(input$period)) history$calendar$period <- input$period
-  if (is_class_outcome(outcome)) blueprint$outcome <- with_seen_classes(outcome, history$data)
-  blueprint <- train_blueprint(blueprint, history, spec$bindings)
-  new_fit(spec, with_levels_of(blueprint, input$whole), history)
+  by_reason <- split(series, status[series])
+  lines <- paste0(
+    vapply(by_reason, name_series, "", keys = model$history$keys), ": ", names(by_reason), "."
+  )
+  message <- c(
+    "The {model$spec$title} model could not be fitted to {length(series)} series.",
+    as_bullets(lines, "x")
+  )
+  if (strict) {
+    hint <- "Drop such series, or use {.code strict = FALSE} to fall back to a baseline."
+    fail("series", c(message, i = hint), series = series)
+  }
+  hint <- "A baseline stands in. See {.field .status} in {.fn glance}."
+  caution("fallback", c(message, i = hint), series = series)
 }
 
-check_roles <- function(spec, input) {
-  if (nrow(input$data) == 0L) {
-    fail("no_data", "{.arg data} has no rows.")
-  }
-  if (length(input$index) == 0L && (!spec_can(spec, "tabular") || length(input$key) > 0L)) {
-    fail("no_index", c(
-      "{.arg index} is needed to place the rows in time.",
-      i = "Name the column of time stamps, as in {.code fit(spec, data, index = date)}."
-    ))
-  }
-  if (length(input$weights) > 0L && !spec_can(spec, "weights")) {
-    fail("unsupported", "This {spec$title} model takes no {.arg weights}.")
-  }
-  roles <- c(input$index, input$key, parse_outcome(spec$formula)$name, input$weights)
-  twice <- unique(roles[duplicated(roles)])
-  if (length(twice) > 0L) {
-    fail("column", "{.field {twice}} can be only one of the outcome, index, key and weights.")
-  }
-}
-
-with_checked_numbers <- function(data, blueprint) {
-  if (!is_class_outcome(blueprint$outcome)) {
-    data[[blueprint$outcome$name]] <- checked_outcome(data, blueprint$outcome)
-  }
-  for (name in blueprint$weights) {
-    data[[name]] <- as_number(data[[name]], name)
-    rows <- which(is.na(data[[name]]) | data[[name]] < 0)
-    if (length(rows) > 0L) {
-      fail("weights", "{.field {name}} is missing or negative in {name_rows(rows)}.", rows = rows)
-    }
-  }
-  data
-}
-
-report_aliased <- function(model) {
-  aliased <- model$engine$aliased
+report_aliased <- function(model, aliased) {
   if (!any(aliased)) {
     return(invisible())
   }

@@ -40,50 +40,49 @@ forecast_total <- function(object, new_data = NULL, by = NULL, horizon = NULL, p
     fail_argument(object, "object", "a fitted model")
   }
   model <- open_fit(object)
+  if (!is.null(model$history$classes)) fail("unsupported", "Can't add up classes.")
   check_probabilities(level, single = TRUE)
   check_probabilities(quantile_levels %||% numeric(), arg = "quantile_levels")
   check_count(year_start, max = 12)
   check_flag(observed)
-  future <- prepare_future(model, new_data, horizon)
+  asked <- prepare_targets(model, new_data, horizon)
   check_count(nsim, min = 2, max = 1e6)
-  labels <- take_columns(future$data, select_columns(future$data, enquo(by), "by"), "new_data")
-  if (!is.null(per)) {
-    time <- unsort(future$panel$time, future$panel)
-    labels$.period <- period_start(model, time, per, year_start)
-  }
+  labels <- take_columns(asked$data, select_columns(asked$data, enquo(by), "by"), "new_data")
+  if (!is.null(per)) labels$.period <- period_start(later_of(asked$targets), per, year_start)
   totals <- vec_sort(vec_unique(labels))
   group <- vec_match(labels, totals)
-  seen <- if (observed) observed_totals(model, totals, per, year_start) else 0
+  seen <- if (observed) observed_totals(model$history, totals, per, year_start) else 0
   probs <- c(interval_probs(level), quantile_probs(quantile_levels))
-  outcome <- intersect(model$blueprint$outcome$name, names(future$data))
-  values <- c(
-    Map(as_number, future$data[outcome], outcome), prediction_columns(model, future, numeric())
-  )
-  values <- c(lapply(values, sum_by, group), path_quantiles(model, future, group, nsim, probs))
+  outcome <- intersect(model$history$outcome, names(asked$data))
+  sampler <- path_sampler(model, asked)
+  values <- c(Map(as_number, asked$data[outcome], outcome), list(.pred = sampler$mean))
+  values <- c(lapply(values, sum_by, group), path_quantiles(sampler, group, nsim, probs))
   counts <- list(.rows = tabulate(group, nrow(totals)), .observed = seen)[c(TRUE, observed)]
   structure(add_columns(totals, c(counts, lapply(values, `+`, seen))), level = level)
 }
 
 # Paths are drawn in batches, so that memory does not grow with their number.
-path_quantiles <- function(model, future, group, nsim, probs) {
-  batch <- max(1, 5e6 %/% max(length(group), 1))
+path_quantiles <- function(sampler, group, nsim, probs) {
+  batch <- max(least_paths, 5e6 %/% max(length(group), 1))
   sizes <- diff(unique(c(seq(0, nsim, by = batch), nsim)))
   totals <- do.call(cbind, lapply(cli::cli_progress_along(sizes, "Drawing paths"), function(i) {
-    rowsum(sample_paths(model, future, sizes[[i]]), group)
+    rowsum(sampler$draw(sizes[[i]]), group)
   }))
   sorted <- sort_rows(totals)
   sorted[is.na(sorted[, nsim]), ] <- NA
   lapply(probs, function(p) sorted[, ceiling(p * nsim)])
 }
 
-period_start <- function(model, time, per, year_start) {
+# For each row of a history.
+period_start <- function(history, per, year_start) {
   check_choice(per, c("day", "week", "month", "quarter", "year"))
-  if (!has_index(model$history) || model$history$calendar$unit == "number") {
+  if (!has_index(history) || history$timeline$unit == "number") {
     fail("index_type", c(
       "{.arg per} needs an index of dates or times.",
       i = "Add a column that labels the periods, and name it in {.arg by}."
     ))
   }
+  time <- times_of(history)
   if (per %in% c("day", "week")) {
     return(new_date(local_days(time) - (per == "week") * (local_weekday(time) - 1) %% 7))
   }
@@ -92,14 +91,13 @@ period_start <- function(model, time, per, year_start) {
   new_date(as.double(month_start(month - (month - year_start + 1) %% length)))
 }
 
-observed_totals <- function(model, totals, per, year_start) {
-  history <- model$history
+observed_totals <- function(history, totals, per, year_start) {
   by <- setdiff(names(totals), ".period")
   if (is.null(per) || !all(by %in% history$key)) {
     fail("argument", "{.arg observed} needs a {.arg per}, and only key columns in {.arg by}.")
   }
   labels <- history$data[by]
-  labels$.period <- period_start(model, times_of(history), per, year_start)
+  labels$.period <- period_start(history, per, year_start)
   group <- factor(match_keys(labels, totals), seq_len(nrow(totals)))
-  vapply(split(outcome_values(model), group), sum, 0, na.rm = TRUE, USE.NAMES = FALSE)
+  vapply(split(outcome_values(history), group), sum, 0, na.rm = TRUE, USE.NAMES = FALSE)
 }

@@ -17,8 +17,10 @@
 #'   `.pred_q10` and `.pred_q97.5`.
 #' @param ... Not used.
 #' @return A tibble: the rows of `new_data`, in their order, with `.horizon` (steps since the
-#'   series was last observed), `.pred`, `.pred_lower` and `.pred_upper`. It remembers the training
-#'   outcomes, for [autoplot()][autoplot.foretide_forecast] and [score_mase()].
+#'   series was last observed), `.pred`, `.pred_lower` and `.pred_upper`. `.pred` is the mean; for
+#'   the median, ask for `quantile_levels = 0.5`. The rows remember the training outcomes of their
+#'   own series and no others, for [autoplot()][autoplot.foretide_forecast] and [score_mase()].
+#'   They forget them once they lose their key or become a plain data frame.
 #' @examples
 #' past <- subset(chicago_rides, date >= "2016-01-01" & date < "2016-08-01")
 #' future <- subset(chicago_rides, date >= "2016-08-01")
@@ -38,17 +40,14 @@ forecast.foretide_fit <- function(object, new_data = NULL, horizon = NULL, level
   if (!has_index(model$history)) {
     fail("no_index", "This model was fitted without an {.arg index}. Use {.fn predict}.")
   }
-  future <- prepare_future(model, new_data, horizon)
+  asked <- prepare_targets(model, new_data, horizon)
   probs <- c(interval_probs(level), quantile_probs(quantile_levels))
   added <- c(
-    list(.horizon = unsort(future$panel$horizon, future$panel)),
-    prediction_columns(model, future, probs)
+    list(.horizon = unsort(asked$targets$horizon, asked$rows)),
+    prediction_columns(model, asked, probs)
   )
-  new_forecast(add_columns(future$data, added), model, level)
-}
-
-interval_probs <- function(level) {
-  c(.pred_lower = (1 - level) / 2, .pred_upper = (1 + level) / 2)
+  rows <- add_columns(asked$data, added)
+  from_fit(new_results(rows, "foretide_forecast", fit_memory(model), level = level))
 }
 
 quantile_probs <- function(levels) {
@@ -59,66 +58,20 @@ quantile_probs <- function(levels) {
 #' The `.pred` column and a column for each named probability, in the user's row order
 #'
 #' @param model A fitted model.
-#' @param future A list from `prepare_future()`.
+#' @param asked A list from `prepare_targets()`.
 #' @param probs A named numeric vector.
 #' @param of_mean A flag: are the quantiles of the estimated mean, not of the outcome?
 #' @noRd
-prediction_columns <- function(model, future, probs, of_mean = FALSE) {
-  panel <- future$panel
-  prediction <- predict_usable(future, function(rows) {
-    engine_forecast(model, past_panel(model), rows, unname(probs))
-  })
-  unknown <- future$usable & is.na(prediction$mean)
-  warn_no_forecast(
-    panel$row[unknown], rep("their series has no observations to go on", sum(unknown))
-  )
-  outcome <- model$blueprint$outcome
-  quantiles <- if (of_mean) {
-    mean_quantiles(model, prediction, panel$offset, probs)
-  } else if (length(probs) > 0L) {
-    outcome_quantiles(prediction, outcome, panel$offset, unname(probs))
-  }
-  columns <- lapply(set_names(seq_along(probs), names(probs)), function(j) quantiles[, j])
-  mean <- outcome_mean(prediction, outcome, panel$offset)
-  unsort(new_data_frame(c(list(.pred = mean), columns)), panel)
-}
-
-mean_quantiles <- function(model, prediction, offset, probs) {
-  if (is.null(prediction$se)) {
+prediction_columns <- function(model, asked, probs, of_mean = FALSE) {
+  dist <- predict_targets(model, asked, if (of_mean) numeric() else unname(probs))
+  read <- if (of_mean) dist_mean_quantiles else dist_quantiles
+  quantiles <- if (length(probs) > 0L) from_fit(read(dist, unname(probs)))
+  if (of_mean && is.null(quantiles)) {
     fail("unsupported", c(
       "{model$spec$title} models give no confidence interval for the mean.",
       i = "Use {.code type = \"pred_int\"} for an interval that holds the outcome."
     ))
   }
-  df <- model$engine$df_residual
-  prediction$mean <- normal_quantiles(prediction$mean, prediction$se, unname(probs), df)
-  outcome_mean(prediction, model$blueprint$outcome, offset)
-}
-
-add_columns <- function(data, added) {
-  as_tidy(c(.subset(data, !names(data) %in% names(added)), added))
-}
-
-new_forecast <- function(rows, model, level) {
-  structure(
-    rows,
-    training = outcome_history(model), level = level, class = c("foretide_forecast", class(rows))
-  )
-}
-
-forecast_training <- function(ahead, arg) {
-  training <- attr(ahead, "training")
-  if (is.null(training) || nrow(ahead) == 0L) {
-    fail("argument", "{.arg {arg}} must be rows of a forecast, with all of their columns.")
-  }
-  training
-}
-
-# The model's history, cut down to its outcome.
-outcome_history <- function(model) {
-  history <- model$history
-  history$outcome <- model$blueprint$outcome$name
-  history$transform <- model$blueprint$outcome$transform
-  history$data <- history$data[c(history$index, history$outcome)]
-  history
+  columns <- lapply(set_names(seq_along(probs), names(probs)), function(j) quantiles[, j])
+  unsort(new_data_frame(c(list(.pred = from_fit(dist_mean(dist))), columns)), asked$rows)
 }

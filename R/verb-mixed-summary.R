@@ -31,96 +31,48 @@ summary.foretide_mixed_fit <- function(object, level = 0.95, ...) {
   check_no_dots(...)
   model <- open_fit(object)
   check_probabilities(level, single = TRUE)
+  core <- open_core(model)
+  variances <- from_fit(variance_table(core$engine, core$past(), level))
   new_summary(model,
-    coefficients = tidy(model), variance_components = as_tidy(variance_table(model, level)[-1L]),
+    coefficients = tidy(model), variance_components = as_tidy(variances[-1L]),
     smooths = tidy(model, effects = "smooths"), statistics = glance(model)
   )
 }
 
+# Intervals of variance parameters are not symmetric, so the shared method can't add them.
 #' @export
-print.foretide_mixed_fit <- function(x, ...) {
-  engine <- open_fit(x)$engine
-  cli::cat_line(describe_fit(x))
-  print_table(glance(x)[c("method", "sigma", "logLik", "AICc", ".status")])
-  print_table(variance_parameters(engine, engine$covariances, engine$variance)[1:3], most = 20L)
-  invisible(x)
+tidy.foretide_mixed_fit <- function(x,
+                                    conf.int = FALSE, # nolint: object_name_linter.
+                                    conf.level = 0.95, # nolint: object_name_linter.
+                                    effects = "fixed", ...) {
+  if (!isTRUE(conf.int) || !is_string(effects, c("ran_pars", "smooths"))) {
+    return(tidy.foretide_fit(x, conf.int, conf.level, effects = effects, ...))
+  }
+  check_no_dots(...)
+  check_probabilities(conf.level, single = TRUE)
+  if (effects == "smooths") {
+    fail("unsupported", "Smooths have no interval here. {.fn autoplot} draws their bands.")
+  }
+  core <- open_core(open_fit(x))
+  table <- from_fit(variance_table(core$engine, core$past(), conf.level))
+  as_tidy(table[names(table) != "share"])
+}
+
+#' @export
+print_details.foretide_mixed_fit <- function(model) {
+  learnt <- open_core(model)$engine$learnt
+  print_table(glance(model)[c("method", "sigma", "logLik", "AICc", ".status")])
+  print_table(variance_parameters(learnt, learnt$covariances, learnt$variance)[1:3], most = 20L)
 }
 
 #' @rdname summary.foretide_mixed_fit
 #' @export
 components.foretide_mixed_fit <- function(object, new_data = NULL, ...) {
   check_no_dots(...)
-  model <- open_fit(object)
-  engine <- model$engine
-  labels <- unique(c("fixed", term_labels(engine), engine$state$labels))
-  component_table(model, new_data, function(past, rows) {
+  component_table(open_fit(object), new_data, function(engine, past, rows) {
+    learnt <- engine$learnt
     seen <- observed_rows(past)
-    lapply(set_names(labels), function(label) predict_mixed(engine, seen, rows, label)$mean)
+    labels <- unique(c("fixed", term_labels(learnt), learnt$state$labels))
+    lapply(set_names(labels), function(label) predict_mixed(learnt, seen, rows, label)$mean)
   })
-}
-
-#' @rdname summary.foretide_mixed_fit
-#' @exportS3Method ggplot2::autoplot foretide_mixed_fit
-autoplot.foretide_mixed_fit <- function(object, type = NULL, level = 0.95, ...) {
-  if (is_string(type, c("residuals", "acf", "qq"))) {
-    return(NextMethod())
-  }
-  check_no_dots(...)
-  model <- open_fit(object)
-  check_probabilities(level, single = TRUE)
-  type <- type %||% if (length(terms_of_kind(model$engine, "smooth")) > 0L) "smooths" else "effects"
-  check_choice(type, c("smooths", "effects", "residuals", "acf", "qq"))
-  rows <- if (type == "smooths") smooth_curves(model) else effect_table(model$engine)
-  if (nrow(rows) == 0L) {
-    fail("unsupported", "This model has no {if (type == 'effects') 'random '}{type} to draw.")
-  }
-  margin <- stats::qnorm((1 + level) / 2) * rows$std.error
-  rows$low <- rows$estimate - margin
-  rows$high <- rows$estimate + margin
-  plot <- if (type == "smooths") plot_smooths(rows) else plot_effects(rows)
-  plot + ggplot2::facet_wrap("panel", scales = "free") + plot_theme()
-}
-
-smooth_curves <- function(model, n = 100L) {
-  engine <- model$engine
-  seen <- observed_rows(past_panel(model))
-  vec_rbind(!!!lapply(engine$terms[terms_of_kind(engine, "smooth")], function(term) {
-    level <- smooth_levels(term, seen$extras) %||% 1L
-    rows <- vec_slice(seen, rep(vec_unique_loc(level), each = n))
-    x <- rep_len(seq(term$range[[1L]], term$range[[2L]], length.out = n), nrow(rows))
-    template <- seen$extras[[term$x]]
-    rows$extras[[term$x]] <- if (is.integer(template)) x else vec_restore(x, template)
-    if (term$varies) rows$extras[[term$by]] <- 1
-    curve <- predict_mixed(engine, seen, rows, term$label)
-    panel <- paste0(term$label, term$categories$levels[smooth_levels(term, rows$extras)])
-    data_frame(panel = panel, x = x, estimate = curve$mean, std.error = curve$se)
-  }))
-}
-
-plot_smooths <- function(rows) {
-  colour <- plot_colours[["model"]]
-  rows$panel <- factor(rows$panel, unique(rows$panel))
-  band <- ggplot2::aes(ymin = .data$low, ymax = .data$high)
-  ggplot2::ggplot(rows, ggplot2::aes(.data$x, .data$estimate)) +
-    ggplot2::geom_ribbon(band, fill = colour, alpha = 0.2) +
-    ggplot2::geom_line(colour = colour) +
-    ggplot2::labs(x = NULL, y = "Effect")
-}
-
-# Levels are in order of size within each panel, and named where there is room.
-plot_effects <- function(rows) {
-  rows$panel <- paste0(rows$group, ": ", rows$term)
-  rows <- vec_slice(rows, order(rows$panel, rows$estimate))
-  rows$place <- factor(seq_len(nrow(rows)))
-  crowded <- stats::ave(rows$estimate, rows$panel, FUN = length) > 40
-  ggplot2::ggplot(rows, ggplot2::aes(.data$estimate, .data$place)) +
-    ggplot2::geom_vline(xintercept = 0, colour = plot_colours[["guide"]]) +
-    ggplot2::geom_pointrange(
-      ggplot2::aes(xmin = .data$low, xmax = .data$high),
-      colour = plot_colours[["model"]], size = 0.15
-    ) +
-    ggplot2::scale_y_discrete(
-      breaks = rows$place[!crowded], labels = set_names(rows$level, rows$place)[!crowded]
-    ) +
-    ggplot2::labs(x = "Effect", y = NULL)
 }

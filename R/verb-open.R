@@ -1,67 +1,48 @@
-# Raise this, and migrate older fits in open_fit(), when a released layout changes.
-fit_format <- 1L
-fit_parts <- c("format", "spec", "blueprint", "history", "engine")
+# A fit is its `format`, its `spec`, its `history` and its `tree` of layers. When a released layout
+# changes, raise the format and migrate older fits in open_fit().
+fit_format <- 2L
 
-new_fit <- function(spec, blueprint, history) {
-  families <- setdiff(class(spec), "foretide_spec")
-  classifier <- if (is_class_outcome(blueprint$outcome)) "foretide_classifier"
+new_fit <- function(spec, history, tree) {
+  # These options may hold the user's environments, and the tree has what it needs of them.
+  spec$conformal <- NULL
+  history$source <- history$group <- NULL
+  kinds <- kind_classes(spec, "fit")
   structure(
-    list(format = fit_format, spec = spec, blueprint = blueprint, history = history),
-    class = c(paste0(families, "_fit"), classifier, "foretide_fit")
+    list(format = fit_format, spec = spec, history = history, tree = tree),
+    class = append(kinds, if (!is.null(history$classes)) "foretide_classifier", length(kinds) - 1L)
   )
+}
+
+# Another package's model, inside a `tree` of ours.
+new_foreign_fit <- function(history, tree) {
+  parts <- list(format = fit_format, history = slice_history(history, 0L), tree = tree)
+  parts$history$source <- NULL
+  structure(parts, class = "foretide_conformal_foreign")
 }
 
 # Every verb starts here.
 open_fit <- function(model) {
-  check_format(model)
-  if (!is.list(model) || !all(fit_parts %in% names(model))) {
-    fail("format", "This is not a whole fitted model. Fit it again.")
-  }
-  if (!is.null(model$checksum) && !identical(model$checksum, checksum_of(model))) {
-    fail(
-      "format",
-      c("This model has been changed or damaged since it was fitted.", i = "Fit it again.")
-    )
-  }
-  model$checksum <- NULL
-  model
-}
-
-check_format <- function(model) {
-  if (is.list(model) && is_number(model$format) && model$format > fit_format) {
+  format <- if (is.list(model)) model$format
+  if (is_number(format) && format > fit_format) {
     fail("format", c(
-      "This model was saved by a newer foretide, in format {model$format}.",
+      "This model was saved by a newer foretide, in format {format}.",
       i = "This version reads formats up to {fit_format}. Update foretide, or fit again."
     ))
   }
-}
-
-# The engines trust a fit's contents, so one that is handed to the user gets a checksum. Inside the
-# package fits go without, and may be changed freely.
-seal_fit <- function(model, frame = caller_env()) {
-  if (identical(entry_frame(), frame) && inherits(model, "foretide_fit")) {
-    model$checksum <- checksum_of(model)
-  }
+  from_fit({
+    if (identical(format, 1L)) model <- from_format_1(model)
+    stopifnot(model$format == fit_format, inherits(model$tree, "foretide_layer"))
+    check_history(model$history)
+  })
   model
 }
 
-checksum_of <- function(model) {
-  checksum(unclass(model)[intersect(c(fit_parts, "decisions", "conformal"), names(model))])
-}
-
-n_series <- function(model) {
-  nrow(model$history$keys)
-}
-
-outcome_values <- function(model) {
-  model$history$data[[model$blueprint$outcome$name]]
-}
-
-# The step of each series' last observed outcome. One without any starts from the panel's last.
-origin_steps <- function(model, n = n_series(model)) {
-  history <- model$history
-  last <- group_max(history$step, history$series * !is.na(outcome_values(model)), n)
-  last %|% max(last, na.rm = TRUE)
+# The `layer` that holds a fit's estimates, its `engine` if it is a leaf, the `history` that it
+# sees, and a function that gives its `past` panel.
+open_core <- function(model) {
+  core <- from_fit(layer_core(model$tree, model$history))
+  past <- function() from_fit(past_panel(core$layer$engine$blueprint, core$history))
+  c(core, list(engine = core$layer$engine, past = past))
 }
 
 # Replaces a table's `series` column by the key columns.

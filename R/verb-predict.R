@@ -25,9 +25,15 @@ predict.foretide_fit <- function(object, new_data, type = "numeric", level = 0.9
   if (missing(new_data)) {
     fail("argument", c("{.arg new_data} is needed.", i = "For training rows, use {.fn fitted}."))
   }
-  future <- prepare_future(model, as_table(new_data))
+  asked <- prepare_targets(model, as_table(new_data))
   if (type == "numeric") {
-    return(as_tidy(prediction_columns(model, future, numeric())))
+    return(as_tidy(prediction_columns(model, asked, numeric())))
   }
-  as_tidy(prediction_columns(model, future, interval_probs(level), type == "conf_int")[-1L])
+  as_tidy(prediction_columns(model, asked, interval_probs(level), type == "conf_int")[-1L])
+}
+
+#' @export
+predict.foretide_conformal_foreign <- function(object, new_data, type = "numeric", ...) {
+  check_choice(type, c("numeric", "pred_int"))
+  predict.foretide_fit(object, new_data, type, ...)
 }

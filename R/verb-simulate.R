@@ -2,7 +2,7 @@
 #'
 #' Draws paths that are joint over time and across series: within a path, errors carry from one
 #' step to the next, and series whose past errors moved together do so again. Sum a path to get
-#' the distribution of a total.
+#' the distribution of a total. The mean of a row's paths is its `.pred`.
 #'
 #' @param object A fitted model.
 #' @param nsim A whole number of paths.
@@ -27,7 +27,7 @@ simulate.foretide_fit <- function(object, nsim = 1, seed = NULL, new_data = NULL
                                   ...) {
   check_no_dots(...)
   model <- open_fit(object)
-  if (n_classes(model) > 0L) {
+  if (!is.null(model$history$classes)) {
     fail("unsupported", "Can't simulate classes. Draw from {.code predict(type = \"prob\")}.")
   }
   # The generic puts `seed` third, where the other verbs' pattern would put the rows.
@@ -37,55 +37,24 @@ simulate.foretide_fit <- function(object, nsim = 1, seed = NULL, new_data = NULL
     check_count(seed, min = -.Machine$integer.max)
     withr::local_seed(seed)
   }
-  future <- prepare_future(model, new_data, horizon)
-  n <- nrow(future$data)
-  check_count(nsim, max = max_future_rows %/% max(n, 1L))
+  asked <- prepare_targets(model, new_data, horizon)
+  n <- nrow(asked$data)
+  check_count(nsim, max = max_later_rows %/% max(n, 1L))
   added <- list(
     .path = rep(seq_len(nsim), each = n),
-    .horizon = rep(unsort(future$panel$horizon %||% integer(n), future$panel), nsim),
-    .sim = as.vector(sample_paths(model, future, nsim))
+    .horizon = rep(unsort(asked$targets$horizon, asked$rows), nsim),
+    .sim = as.vector(path_sampler(model, asked)$draw(nsim))
   )
   if (!has_index(model$history)) added$.horizon <- NULL
-  add_columns(vec_rep(future$data, nsim), added)
+  add_columns(vec_rep(asked$data, nsim), added)
 }
 
-# A matrix on the outcome's own scale, with the user's rows and a column for each path.
-sample_paths <- function(model, future, nsim) {
-  paths <- predict_usable(future, function(rows) {
-    list(engine_simulate(model, past_panel(model), rows, nsim))
-  })[[1L]]
-  paths <- transform_of(model$blueprint$outcome)$inverse(paths + (future$panel$offset %||% 0))
-  unsort(paths, future$panel)
-}
-
-# Standard normal shocks for the rows of `future`: independent between steps, and correlated
-# between series as the model's latest one-step errors were.
-correlated_shocks <- function(model, past, future, nsim) {
-  series <- vec_unique(future$series)
-  if (length(series) <= 1L) {
-    return(standard_normals(nrow(future), nsim))
-  }
-  paths_shocks(
-    error_loadings(past, standardised_errors(model, past), series), match(future$series, series),
-    vec_group_id(future$step), nsim, new_seed(), new_runtime("Drawing paths")
-  )
-}
-
-# A matrix L, with a row for each series, such that L L' is the errors' correlation off the
-# diagonal. Series without recent errors get zeros, and so are independent of the rest.
-error_loadings <- function(past, errors, series) {
-  usable <- is.finite(errors) & past$series %in% series
-  window <- max(30L, min(1000L, 1000000L %/% length(series)))
-  steps <- utils::tail(sort(unique(past$step[usable])), window)
-  usable <- usable & past$step %in% steps
-  loadings <- matrix(0, length(series), max(1L, length(steps)))
-  cells <- cbind(match(past$series[usable], series), match(past$step[usable], steps))
-  loadings[cells] <- errors[usable]
-  loadings <- loadings / pmax(sqrt(rowSums(loadings^2)), .Machine$double.xmin)
-  if (ncol(loadings) <= nrow(loadings)) {
-    return(loadings)
-  }
-  # The symmetric root is unique, so paths do not turn on the signs of eigenvectors.
-  parts <- eigen(tcrossprod(loadings), symmetric = TRUE)
-  parts$vectors %*% (sqrt(pmax(parts$values, 0)) * t(parts$vectors))
+# For the user's rows, on the outcome's own scale: their `mean`, and a function to `draw` a matrix
+# with a column for each of a number of paths.
+path_sampler <- function(model, asked) {
+  sampler <- from_fit(layer_sampler(model$tree, model$history, asked$targets))
+  dist <- from_fit(finish_dist(model, asked, sampler$dist))
+  list(mean = unsort(dist_mean(dist), asked$rows), draw = function(nsim) {
+    from_fit(unsort(dist_paths(dist, sampler$draw, sampler$exact, nsim), asked$rows))
+  })
 }

@@ -31,23 +31,27 @@ tidy.foretide_fit <- function(x,
   model <- open_fit(x)
   check_flag(conf.int)
   check_probabilities(conf.level, single = TRUE)
-  table <- engine_tidy(model, ...)
+  table <- estimate_table(model, ...)
   if (conf.int) {
     if (is.null(table[["std.error"]])) {
       fail("unsupported", "These results have no standard errors to make intervals from.")
     }
     probs <- unname(interval_probs(conf.level))
-    bounds <- normal_quantiles(table$estimate, table$std.error, probs, model$engine$df_residual)
+    df <- open_core(model)$engine$learnt$df_residual %||% Inf
+    bounds <- normal_quantiles(table$estimate, table$std.error, probs, df)
     table$conf.low <- bounds[, 1L]
     table$conf.high <- bounds[, 2L]
   }
-  with_keys(table, model)
+  from_fit(with_keys(table, model))
 }
 
-with_wald_tests <- function(table, df = Inf) {
-  table$statistic <- table$estimate / table$std.error
-  table$p.value <- 2 * stats::pt(-abs(table$statistic), df)
-  table
+estimate_table <- function(model, ...) {
+  core <- open_core(model)
+  from_fit(if (is.null(core$engine)) {
+    ensemble_table(core$layer, model$history, ...)
+  } else {
+    engine_tidy(core$engine, core$past(), ...)
+  })
 }
 
 #' @rdname tidy.foretide_fit
@@ -55,16 +59,7 @@ with_wald_tests <- function(table, df = Inf) {
 glance.foretide_fit <- function(x, ...) {
   check_no_dots(...)
   model <- open_fit(x)
-  with_keys(engine_glance(model), model)
-}
-
-# `df` counts every estimated parameter, variances too.
-information_criteria <- function(log_likelihood, df, nobs) {
-  aic <- 2 * df - 2 * log_likelihood
-  data_frame(
-    logLik = log_likelihood, AIC = aic, AICc = aic + 2 * df * (df + 1) / pmax(nobs - df - 1, 0),
-    BIC = log(nobs) * df - 2 * log_likelihood, df = df, nobs = nobs
-  )
+  from_fit(with_keys(layer_glance(model$tree), model))
 }
 
 #' @rdname tidy.foretide_fit
@@ -73,21 +68,48 @@ information_criteria <- function(log_likelihood, df, nobs) {
 coef.foretide_fit <- function(object, ...) {
   check_no_dots(...)
   model <- open_fit(object)
-  table <- engine_tidy(model)
+  from_fit(coefficients_of(model))
+}
+
+coefficients_of <- function(model) {
+  UseMethod("coefficients_of")
+}
+
+#' @export
+coefficients_of.default <- function(model) {
+  table <- estimate_table(model)
+  # An ensemble's are its weights for the nearest horizons.
+  if (!is.null(table[["from"]])) table <- vec_slice(table, table$from == 1)
   if (is.null(table[["series"]]) || length(model$history$key) == 0L) {
     return(set_names(table$estimate, table$term))
   }
   terms <- unique(table$term)
-  estimates <- matrix(NA_real_, n_series(model), length(terms))
+  estimates <- matrix(NA_real_, n_series(model$history), length(terms))
   dimnames(estimates) <- list(series_labels(model$history$keys), terms)
   replace(estimates, cbind(table$series, match(table$term, terms)), table$estimate)
+}
+
+#' @export
+coefficients_of.foretide_logistic_fit <- function(model) {
+  estimates <- open_core(model)$engine$learnt$coefficients
+  if (ncol(estimates) > 1L) t(estimates) else set_names(c(estimates), rownames(estimates))
+}
+
+#' @export
+coefficients_of.foretide_gru_fit <- function(model) {
+  open_core(model)$engine$learnt$weights
+}
+
+#' @export
+coefficients_of.foretide_mlp_fit <- function(model) {
+  open_core(model)$engine$learnt$learner$weights
 }
 
 #' @rdname tidy.foretide_fit
 #' @importFrom stats logLik
 #' @export
 logLik.foretide_fit <- function(object, ...) {
-  table <- engine_glance(open_fit(object))
+  table <- from_fit(layer_glance(open_fit(object)$tree))
   if (is.null(table$logLik)) {
     fail("unsupported", "{object$spec$title} models have no likelihood.")
   }
@@ -100,12 +122,5 @@ logLik.foretide_fit <- function(object, ...) {
 #' @importFrom stats nobs
 #' @export
 nobs.foretide_fit <- function(object, ...) {
-  sum(engine_glance(open_fit(object))$nobs, na.rm = TRUE)
-}
-
-# Adds a learner's own numbers to a table for glance(), in the rows that it fitted.
-with_learner_statistics <- function(table, ...) {
-  fitted <- ifelse(table$.status == "ok", 1L, NA)
-  added <- lapply(list(...), `*`, fitted)
-  data_frame(table[names(table) != ".status"], !!!added, .status = table$.status)
+  sum(from_fit(layer_glance(open_fit(object)$tree))$nobs, na.rm = TRUE)
 }

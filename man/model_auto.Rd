@@ -63,8 +63,6 @@ The candidates depend on the step and the length of the history:\tabular{lll}{
 A season is left out if most series do not span it twice. The candidates are combined by
 \code{\link[=model_ensemble]{model_ensemble()}}, whose page describes the weights, the conformal intervals, and what
 \code{print()}, \code{tidy()} and \code{glance()} show.
-
-If the outcome has never been negative, no forecast, bound or simulated value is.
 }
 
 \section{Tables}{
@@ -93,8 +91,9 @@ figure.
 
 \section{Limits}{
 
-Each candidate's limits apply to it. Series that were not in the fit can't be forecast. Only
-\code{calendar} reads \code{events}, and only it and \code{boost} read \code{holidays}. To the others, \code{s(x)} is \code{x}.
+Each candidate's limits apply to it. Series that were not in the fit can't be forecast. A span to
+ignore is missing to every candidate. Only \code{calendar} reads other \code{events}, and only it and
+\code{boost} read \code{holidays}. To the others, \code{s(x)} is \code{x}.
 }
 
 \examples{

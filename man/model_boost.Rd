@@ -40,7 +40,8 @@ tables.}
 
 \item{loss}{A string: \code{"squared"} learns the mean and \code{"absolute"} the median. \code{"huber"} is
 squared for errors up to half the outcome's spread, and resists larger ones. The default is
-the last for series and the first for tables.}
+the last for series and the first for tables. Under the last two, \code{.pred} adds the skew of the
+held-out errors, and so is still the mean.}
 
 \item{horizon}{Series: a whole number, the most steps ahead to learn and calibrate. The default
 learns up to a quarter of the history. Later steps are treated as this one, plus the trend.}

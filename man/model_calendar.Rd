@@ -55,8 +55,8 @@ step, unless it is a Friday or Saturday that labels a week, or the end of a mont
 \item \strong{Regressors} are straight lines, or smooth curves with \code{s(x, k = 10)} as in \code{\link[=model_mixed]{model_mixed()}}.
 }
 
-In a multiplicative model the parts add up on the log scale, and \code{.pred} is the median. A series
-that comes near zero is first lifted by up to 5\% of its mean.
+In a multiplicative model the parts add up on the log scale. \code{.pred} is the mean, and so lies a
+little above the median. A series that comes near zero is first lifted by up to 5\% of its mean.
 }
 
 \section{Events}{
@@ -72,7 +72,8 @@ that comes near zero is first lifted by up to 5\% of its mean.
 
 
 The outcomes in a span to ignore are treated as missing. A planned event gets the effect of past
-ones of its name, and none if there were none.
+ones of its name, and none if there were none. For other models, give the same table to
+\link[=fit.foretide_spec]{fit()}.
 }
 
 \section{What the verbs give}{

@@ -53,9 +53,9 @@ and models whose method takes \code{type = "prob"}.
 
 \section{Limits}{
 
-Without \code{.sd} or \code{.quantiles} the intervals are \code{NA}, and under \code{log()} the forecast is the
-median. With an index there are no fitted values and no sample paths. \code{\link[=conformalize]{conformalize()}} supplies
-intervals and paths. The fit survives \code{\link[=saveRDS]{saveRDS()}} if your object does.
+Without \code{.sd} or \code{.quantiles} the intervals are \code{NA}. With an index there are no fitted values
+and no sample paths, and the mean under \code{log()} needs \code{.sd}. \code{\link[=conformalize]{conformalize()}} supplies intervals,
+paths and that spread. The fit survives \code{\link[=saveRDS]{saveRDS()}} if your object does.
 }
 
 \examples{

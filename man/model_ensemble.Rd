@@ -2,9 +2,9 @@
 % Please edit documentation in R/model-ensemble.R
 \name{model_ensemble}
 \alias{model_ensemble}
-\title{Combine forecasting models}
+\title{Combine models}
 \usage{
-model_ensemble(specs, method = "weighted", horizon = NULL)
+model_ensemble(specs, method = "weighted", horizon = NULL, folds = 5)
 }
 \arguments{
 \item{specs}{A list of two or more specifications with the same outcome column, best named.
@@ -12,9 +12,11 @@ Their formulas and transforms may differ.}
 
 \item{method}{A string: \code{"weighted"}, \code{"mean"} or \code{"median"}.}
 
-\item{horizon}{A whole number: the most steps ahead that you will forecast. By default intervals
-are calibrated as far as in \code{\link[=conformalize]{conformalize()}}, and weights as far as the held-out stretch goes.
-\code{\link[=backtest]{backtest()}} sets it for you.}
+\item{horizon}{Series: a whole number, the most steps ahead that you will forecast. By default
+intervals are calibrated as far as in \code{\link[=conformalize]{conformalize()}}, and weights as far as the held-out
+stretch goes. \code{\link[=backtest]{backtest()}} sets it for you.}
+
+\item{folds}{Tables: a whole number of folds.}
 }
 \value{
 A specification, for \link[=fit.foretide_spec]{fit()}.
@@ -27,7 +29,17 @@ The members are first fitted without the last stretch of each series (as long as
 \code{\link[=conformalize]{conformalize()}}), and forecast it from every origin. Their errors there give the weights, and
 those of the combination give conformal intervals. The members are then fitted again to all the
 rows.
+
+Members that share a transform, such as \code{log()}, are combined on its scale. A span that any of
+them is told to ignore is missing to them all.
 }
+\section{Tables}{
+
+Without an index, each member predicts every row from the other \code{folds}. They are weighed, and
+their mixture gets its intervals, as in \code{\link[=model_auto]{model_auto()}}. The outcome may be \link{classes}, except for
+the median.
+}
+
 \section{Weights}{
 
 Each series has its own weights for near and far horizons. They fall steeply with a member's mean
@@ -50,9 +62,9 @@ for horizons \code{from} one step \code{to} another. \code{coef()} has those for
 
 \section{Limits}{
 
-An ensemble needs an index, and takes no \code{weights} in \code{fit()}. It forecasts only rows that every
-member could, in series that it was fitted to. Fitting takes about twice as long as fitting each
-member once.
+An ensemble of series takes no \code{weights} in \code{fit()}. It forecasts only rows that every member
+could, in series that it was fitted to. Fitting takes about twice as long as fitting each member
+once.
 }
 
 \examples{
@@ -63,6 +75,8 @@ specs <- list(
 model <- fit(model_ensemble(specs), AirPassengers)
 model
 forecast(model, horizon = 12, level = 0.8)
+
+fit(model_ensemble(list(model_linear(mpg ~ wt), model_knn(mpg ~ wt + hp, 3))), mtcars)
 }
 \seealso{
 Other models: 

@@ -62,7 +62,8 @@ and threads share a batch in parts of that size.}
 the true previous value in place of its own forecast.}
 
 \item{loss}{A string. \code{"squared"} learns the mean, \code{"absolute"} the median, and \code{"quantile"} the
-median and \code{quantile_levels}. Under the last two, \code{.pred} is built on the median.}
+median and \code{quantile_levels}. Under the last two, \code{.pred} adds the skew of the held-out errors,
+and so is still the mean.}
 
 \item{quantile_levels}{A numeric vector of probabilities, for the quantile loss.}
 

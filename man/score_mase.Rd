@@ -48,7 +48,7 @@ score \code{NA}.}
 \item{by}{<\code{\link[tidyselect:language]{tidy-select}}> Columns to group by, without dplyr.}
 
 \item{training}{A fitted model or a data frame: the training rows. The result of
-\link[=forecast.foretide_fit]{forecast()} brings its own, and then this can be \code{NULL}.}
+\link[=forecast.foretide_fit]{forecast()} or \code{\link[=backtest]{backtest()}} brings its own, and then this can be \code{NULL}.}
 
 \item{index, key}{<\code{\link[tidyselect:language]{tidy-select}}> The time and key columns of \code{training},
 if it is a data frame.}
@@ -66,8 +66,9 @@ rows' changes over one period, \code{score_mase()} is \eqn{mean(abs(e) / mean(ab
 takes its scale from the rows being scored.
 }
 \details{
-Changes are found by time stamp, so gaps are left out. A series with no two rows a period apart
-is scaled by its changes over one step.
+Changes are found by time stamp, so gaps are left out. A series with no change over a period is
+scaled by its changes over one step, and one with neither is left out. In a \code{\link[=backtest]{backtest()}}, each
+row's scale comes from the rows up to its origin, as in \code{\link[=leaderboard]{leaderboard()}}.
 }
 \examples{
 past <- subset(chicago_rides, date < "2016-08-01")

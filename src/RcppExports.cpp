@@ -118,16 +118,6 @@ BEGIN_RCPP
     return rcpp_result_gen;
 END_RCPP
 }
-// checksum
-double checksum(const Rcpp::List& parts);
-RcppExport SEXP _foretide_checksum(SEXP partsSEXP) {
-BEGIN_RCPP
-    Rcpp::RObject rcpp_result_gen;
-    Rcpp::traits::input_parameter< const Rcpp::List& >::type parts(partsSEXP);
-    rcpp_result_gen = Rcpp::wrap(checksum(parts));
-    return rcpp_result_gen;
-END_RCPP
-}
 // conformal_scale
 Rcpp::List conformal_scale(const Rcpp::NumericVector& errors, int period, bool daily, const Rcpp::IntegerVector& series, const Rcpp::IntegerVector& horizon);
 RcppExport SEXP _foretide_conformal_scale(SEXP errorsSEXP, SEXP periodSEXP, SEXP dailySEXP, SEXP seriesSEXP, SEXP horizonSEXP) {
@@ -509,6 +499,19 @@ BEGIN_RCPP
     return rcpp_result_gen;
 END_RCPP
 }
+// paths_match
+Rcpp::NumericMatrix paths_match(const Rcpp::NumericMatrix& draws, const Rcpp::NumericVector& means, const std::vector<bool>& floored, const Rcpp::List& runtime);
+RcppExport SEXP _foretide_paths_match(SEXP drawsSEXP, SEXP meansSEXP, SEXP flooredSEXP, SEXP runtimeSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< const Rcpp::NumericMatrix& >::type draws(drawsSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::NumericVector& >::type means(meansSEXP);
+    Rcpp::traits::input_parameter< const std::vector<bool>& >::type floored(flooredSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type runtime(runtimeSEXP);
+    rcpp_result_gen = Rcpp::wrap(paths_match(draws, means, floored, runtime));
+    return rcpp_result_gen;
+END_RCPP
+}
 // elo_ratings
 Rcpp::NumericMatrix elo_ratings(const Rcpp::NumericMatrix& wins, int n_models);
 RcppExport SEXP _foretide_elo_ratings(SEXP winsSEXP, SEXP n_modelsSEXP) {
@@ -592,7 +595,6 @@ static const R_CallMethodDef CallEntries[] = {
     {"_foretide_calendar_predict", (DL_FUNC) &_foretide_calendar_predict, 5},
     {"_foretide_calendar_simulate", (DL_FUNC) &_foretide_calendar_simulate, 5},
     {"_foretide_calendar_parts", (DL_FUNC) &_foretide_calendar_parts, 3},
-    {"_foretide_checksum", (DL_FUNC) &_foretide_checksum, 1},
     {"_foretide_conformal_scale", (DL_FUNC) &_foretide_conformal_scale, 5},
     {"_foretide_conformal_thresholds", (DL_FUNC) &_foretide_conformal_thresholds, 7},
     {"_foretide_conformal_shapes", (DL_FUNC) &_foretide_conformal_shapes, 2},
@@ -621,6 +623,7 @@ static const R_CallMethodDef CallEntries[] = {
     {"_foretide_panel_earlier_rows", (DL_FUNC) &_foretide_panel_earlier_rows, 4},
     {"_foretide_paths_shocks", (DL_FUNC) &_foretide_paths_shocks, 6},
     {"_foretide_paths_replay", (DL_FUNC) &_foretide_paths_replay, 9},
+    {"_foretide_paths_match", (DL_FUNC) &_foretide_paths_match, 4},
     {"_foretide_elo_ratings", (DL_FUNC) &_foretide_elo_ratings, 2},
     {"_foretide_limit_vector_bytes", (DL_FUNC) &_foretide_limit_vector_bytes, 1},
     {"_foretide_mean_by_group", (DL_FUNC) &_foretide_mean_by_group, 4},

@@ -47,3 +47,15 @@ Rcpp::NumericMatrix paths_replay(const Rcpp::NumericVector& scores,
       seed, as_runner(runtime), out);
   return values;
 }
+
+// [[Rcpp::export(rng = false)]]
+Rcpp::NumericMatrix paths_match(const Rcpp::NumericMatrix& draws, const Rcpp::NumericVector& means,
+                                const std::vector<bool>& floored, const Rcpp::List& runtime) {
+  require(means.size() == draws.nrow() && floored.size() == static_cast<Size>(draws.nrow()) &&
+              draws.ncol() > 0,
+          "shape of the paths");
+  Rcpp::NumericMatrix values = Rcpp::clone(draws);
+  arma::mat out = view(values);
+  paths::match(view(means), floored, as_runner(runtime), out);
+  return values;
+}

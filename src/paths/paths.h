@@ -1,5 +1,5 @@
-// The random part of sample paths. Each function fills `out`, which has a row for each future row
-// and a column for each path.
+// The random part of sample paths. Each function fills a matrix that has a row for each target and
+// a column for each path.
 #pragma once
 
 #include <cstddef>
@@ -30,5 +30,10 @@ struct Replay {
 // score must be known.
 void replay(const arma::cube& scores, const Replay& request, std::uint64_t seed,
             const Runner& runner, arma::mat& out);
+
+// Moves each row of `paths` to have its mean in `means`, or leaves it its own where that is NaN. A
+// `floored` row ends with nothing below zero, and keeps that mean and its variance.
+void match(const arma::vec& means, const std::vector<bool>& floored, const Runner& runner,
+           arma::mat& paths);
 
 }  // namespace foretide::paths

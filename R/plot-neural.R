@@ -33,3 +33,27 @@ plot_attention <- function(weights) {
     plot_theme() +
     ggplot2::theme(legend.position = "right")
 }
+
+# `losses` is from loss_history().
+plot_losses <- function(losses) {
+  rows <- vec_rep(losses[c("network", "epoch", "kept")], 2L)
+  rows$set <- rep(c("Training", "Validation"), each = nrow(losses))
+  rows$loss <- c(losses$training, losses$validation)
+  rows <- vec_slice(rows, !is.na(rows$loss))
+  colours <- c(Training = plot_colours[["guide"]], Validation = plot_colours[["model"]])
+  ggplot2::ggplot(rows, ggplot2::aes(.data$epoch, .data$loss, colour = .data$set)) +
+    ggplot2::geom_line(ggplot2::aes(group = paste(.data$set, .data$network))) +
+    ggplot2::geom_point(data = vec_slice(rows, rows$kept), show.legend = FALSE) +
+    ggplot2::scale_colour_manual(values = colours) +
+    ggplot2::labs(x = "Epoch", y = "Loss", colour = NULL) +
+    plot_theme()
+}
+
+#' @exportS3Method ggplot2::autoplot foretide_mlp_fit
+autoplot.foretide_mlp_fit <- function(object, type = "loss", ...) {
+  if (!identical(type, "loss")) {
+    return(NextMethod())
+  }
+  check_no_dots(...)
+  plot_losses(tidy(object))
+}

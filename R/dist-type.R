@@ -1,0 +1,118 @@
+# A dist is a distribution for each target. It is stored by column, since rolling origins give
+# millions, and only the files with this prefix read its fields:
+#   columns    vectors and matrices with a row for each target. All but the first are optional:
+#     centre     what errors are measured from: the mean, unless there is a `bias`
+#     sd         of the outcome; NA where it is unknown
+#     bias       the mean less the centre, where the distribution is skewed
+#     se         of the estimated centre
+#     quantiles  at `probs`, for the rows that are `gridded`. The others are normal, or t with `df`
+#     floored    whether the outcome can't be negative; see dist-floor.R
+#     reason     why there is no prediction, or NA
+#     chances    for classes, in place of the centre: the probability of each
+#   transform  the name of the scale that the columns are on, from dist-transforms.R
+
+new_dist <- function(columns, df = Inf, probs = NULL, transform = "identity") {
+  columns <- columns[!vapply(columns, is.null, TRUE)]
+  stopifnot(vapply(columns, NROW, 0) == NROW(columns[[1L]]))
+  structure(
+    list(columns = columns, df = df, probs = probs, transform = transform), class = "foretide_dist"
+  )
+}
+
+dist_normal <- function(centre, sd = NULL, se = NULL, df = Inf) {
+  new_dist(list(centre = centre, sd = sd, se = se), df)
+}
+
+dist_classes <- function(chances) {
+  new_dist(list(chances = chances))
+}
+
+# From a matrix with one column for a number, or one for each class.
+dist_of_matrix <- function(values) {
+  if (ncol(values) == 1L) dist_normal(values[, 1L]) else dist_classes(values)
+}
+
+# Sets columns by name. NULL leaves one as it is.
+dist_with <- function(dist, ...) {
+  given <- Filter(Negate(is.null), list(...))
+  new_dist(replace(dist$columns, names(given), given), dist$df, dist$probs, dist$transform)
+}
+
+dist_with_grid <- function(dist, quantiles, probs, gridded = TRUE) {
+  dist$probs <- probs
+  dist_with(dist, quantiles = unname(quantiles), gridded = rep_len(gridded, nrow(quantiles)))
+}
+
+# One column, on the scale of the transform; NULL if the dist has none.
+dist_part <- function(dist, name) {
+  dist$columns[[name]]
+}
+
+dist_centre <- function(dist) {
+  dist$columns[["centre"]]
+}
+
+dist_sd <- function(dist) {
+  dist$columns[["sd"]]
+}
+
+dist_chances <- function(dist) {
+  dist$columns[["chances"]]
+}
+
+# The mean on the scale of the transform.
+dist_location <- function(dist) {
+  bias <- dist_part(dist, "bias")
+  if (is.null(bias)) dist_centre(dist) else dist_centre(dist) + bias
+}
+
+dist_is_transformed <- function(dist) {
+  dist$transform != "identity"
+}
+
+# Whether draws that have its mean on the scale of the transform also have it on the outcome's own.
+dist_is_drawn_exactly <- function(dist) {
+  !dist_is_transformed(dist) || is.null(dist_part(dist, "gridded"))
+}
+
+# The quantiles on the scale of the transform. A grid answers only for its own `probs`.
+dist_scaled_quantiles <- function(dist, probs) {
+  centre <- dist_centre(dist)
+  quantiles <- normal_quantiles(centre, dist_sd(dist) %||% (NA * centre), probs, dist$df)
+  rows <- which(dist_part(dist, "gridded") %||% FALSE)
+  if (length(rows) > 0L) {
+    quantiles[rows, ] <- dist_part(dist, "quantiles")[rows, match(probs, dist$probs)]
+  }
+  quantiles
+}
+
+# The rest answer on the outcome's own scale.
+
+dist_mean <- function(dist) {
+  mean <- dist_location(dist)
+  if (dist_is_transformed(dist)) {
+    # One observation gives a level but no spread, and the level is still the best guess.
+    variance <- (dist_sd(dist) %||% 0)^2
+    mean <- transform_of(dist)$mean(mean, replace(variance, !is.finite(variance), 0))
+  }
+  floored(mean, dist)
+}
+
+dist_quantiles <- function(dist, probs) {
+  quantiles <- transform_of(dist)$inverse(dist_scaled_quantiles(dist, probs))
+  floored(with_censored_rows(quantiles, dist, probs), dist)
+}
+
+# The quantiles of the estimated mean; NULL if the model does not know its error.
+dist_mean_quantiles <- function(dist, probs) {
+  if (!is.null(dist_part(dist, "se"))) {
+    centres <- normal_quantiles(dist_centre(dist), dist_part(dist, "se"), probs, dist$df)
+    columns <- lapply(seq_along(probs), function(j) dist_mean(dist_with(dist, centre = centres[, j])))
+    do.call(cbind, columns)
+  }
+}
+
+# The chance of an outcome up to `y`, before any floor, from the centre and the spread.
+dist_cdf <- function(dist, y) {
+  stats::pt((transform_of(dist)$forward(y) - dist_centre(dist)) / (dist_sd(dist) %||% NA), dist$df)
+}

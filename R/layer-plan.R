@@ -1,0 +1,70 @@
+# From a specification and the data to a history and a tree of layers that is ready to be fitted.
+#
+#   model_arima()      fallback(leaf)
+#   model_gru()        fallback(conformal(leaf))
+#   model_auto()       conformal(ensemble(fallback(leaf), ...))
+#   on a table         errors(plain(ensemble(leaf, ...)))
+#   conformalize(x)    conformal(x) or, on a table, split(x)
+#   calibrate(x)       decisions(x)
+#
+# A model of series that can't read its events or holidays goes inside effects().
+
+# `input` is from unpack_data(), with the other arguments of fit() added. Returns a list of the
+# settled `spec`, the `history` and the `tree`.
+plan_task <- function(spec, input) {
+  spec <- specialise(spec, length(input$index) > 0L)
+  check_roles(spec, input)
+  classes <- learn_classes(spec, input)
+  spec <- settle_spec(spec, input, classes)
+  outcome <- parse_outcome(spec$formula)$name
+  roles <- c(input$key, input$index, outcome, input$weights)
+  read <- gather_specs(spec, function(spec) spec$draft$columns)
+  data <- take_columns(input$data, union(roles, read), "data")
+  events <- unique(gather_specs(spec, function(spec) spec$events))
+  history <- new_history(data, input, outcome, classes, events)
+  for (table in events) check_event_keys(table, history$keys)
+  if (!has_index(history)) history$source <- input$data
+  if (length(input$grouping) > 0L) {
+    history$group <- as.vector(vec_group_id(take_columns(input$data, input$grouping, "data")))
+  }
+  list(spec = spec, history = history, tree = plan_layers(spec, history))
+}
+
+plan_layers <- function(spec, history) {
+  layer <- plan_model(spec, history)
+  if (!is.null(spec$decisions)) layer <- plan_decisions(layer, spec, history)
+  if (is.null(spec$conformal)) {
+    return(layer)
+  }
+  plan_wrapper <- if (has_index(history)) plan_conformal else plan_split
+  plan_wrapper(layer, spec$conformal)
+}
+
+# The layers of the model itself, without the wrappers that the user asked for.
+plan_model <- function(spec, history) {
+  UseMethod("plan_model")
+}
+
+#' @export
+plan_model.default <- function(spec, history) {
+  layer <- new_leaf(spec, history)
+  if (spec_can(spec, "validate")) {
+    layer <- if (has_index(history)) {
+      new_layer("conformal", inner = layer, options = validation_options(spec, history))
+    } else {
+      new_layer("errors", inner = layer, skewed = (spec$settings$loss %||% "squared") != "squared")
+    }
+  }
+  if (has_index(history)) layer <- with_effects(new_layer("fallback", inner = layer), spec, history)
+  layer
+}
+
+# The options of the conformal layer (layer-conformal.R) whose held-out rows a learner validates on.
+validation_options <- function(spec, history) {
+  UseMethod("validation_options")
+}
+
+#' @export
+validation_options.default <- function(spec, history) {
+  list(horizon = spec$settings$horizon, share = 1 / 5, far = TRUE)
+}

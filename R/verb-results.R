@@ -1,0 +1,105 @@
+# Forecasts and backtests remember past outcomes, for plots and scaled scores. Rows that are handed
+# to one client must carry nothing of another's, so the attribute `memory` is cut down whenever they
+# are, and goes when they leave the class.
+
+new_results <- function(rows, class, memory, ...) {
+  rows <- structure(rows, memory = memory, ..., class = c(class, "foretide_results", class(rows)))
+  with_own_memory(rows, memory)
+}
+
+# A history of the observed outcomes alone, in time order, with the `ends` of its series.
+new_memory <- function(history, ...) {
+  memory <- history[c("outcome", "index", "key", "keys", "timeline", "series", "step")]
+  columns <- list(times_of(history), outcome_values(history))
+  memory$data <- new_data_frame(set_names(columns, c(history$index, history$outcome)))
+  sorted <- in_time_order(history)
+  if (is.unsorted(sorted)) memory <- slice_history(memory, sorted)
+  c(memory, list(ends = cumsum(tabulate(history$series, n_series(history))), ...))
+}
+
+fit_memory <- function(model) {
+  new_memory(model$history, transform = layer_transform(model$tree))
+}
+
+# NULL if the rows have forgotten.
+memory_of <- function(rows) {
+  memory <- attr(rows, "memory")
+  if (is.null(memory$weak)) memory else wref_value(memory$weak)
+}
+
+with_own_memory <- function(rows, memory) {
+  if (is.data.frame(rows)) {
+    series <- if (!is.null(memory) && all(memory$key %in% names(rows))) {
+      keys <- new_data_frame(.subset(rows, memory$key), n = nrow(rows))
+      tryCatch(match_keys(vec_unique(keys), memory$keys), foretide_error = function(cause) NULL)
+    }
+    attr(rows, "memory") <- if (!all(is.na(series))) keep_series(memory, sort(unique(series)))
+  }
+  rows
+}
+
+keep_series <- function(memory, series) {
+  if (length(series) == n_series(memory)) {
+    return(memory)
+  }
+  starts <- c(0L, memory$ends)[series]
+  counts <- memory$ends[series] - starts
+  memory <- slice_history(memory, sequence(counts, starts + 1L))
+  memory$series <- rep(seq_along(series), counts)
+  memory$ends <- cumsum(counts)
+  memory$keys <- without_unused_levels(vec_slice(memory$keys, series))
+  memory$timeline$shift <- memory$timeline$shift[series]
+  memory$timeline$day <- memory$timeline$day[series]
+  memory
+}
+
+#' @export
+`[.foretide_results` <- function(x, ...) {
+  with_own_memory(NextMethod(), attr(x, "memory"))
+}
+
+#' @export
+vec_restore.foretide_results <- function(x, to, ...) {
+  with_own_memory(NextMethod(), attr(to, "memory"))
+}
+
+#' @exportS3Method dplyr::dplyr_reconstruct foretide_results
+dplyr_reconstruct.foretide_results <- function(data, template) {
+  with_own_memory(NextMethod(), attr(template, "memory"))
+}
+
+forgetting <- function(x, ...) {
+  with_own_memory(NextMethod(), NULL)
+}
+
+#' @export
+as.data.frame.foretide_results <- forgetting
+
+#' @exportS3Method tibble::as_tibble foretide_results
+as_tibble.foretide_results <- forgetting
+
+#' @exportS3Method data.table::as.data.table foretide_results
+as.data.table.foretide_results <- forgetting
+
+# Grouped rows leave the class and are still scored. They hold the memory by a weak reference, which
+# R never serialises.
+#' @exportS3Method dplyr::group_by foretide_results
+group_by.foretide_results <- function(.data, ...) {
+  with_weak_memory(NextMethod(), .data)
+}
+
+#' @exportS3Method dplyr::rowwise foretide_results
+rowwise.foretide_results <- function(data, ...) {
+  with_weak_memory(NextMethod(), data)
+}
+
+with_weak_memory <- function(rows, source) {
+  anchor <- new.env(parent = emptyenv())
+  attr(rows, "memory") <- list(anchor = anchor, weak = new_weakref(anchor, attr(source, "memory")))
+  rows
+}
+
+forecast_memory <- function(ahead, arg) {
+  memory_of(ahead) %||%
+    fail("argument", "{.arg {arg}} must be rows of a forecast, with all of their columns.")
+}
