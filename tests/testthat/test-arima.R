@@ -74,7 +74,10 @@ test_that("estimates, standard errors and Ljung-Box equal stats::arima's", {
     xreg = data[-2], optim.control = list(reltol = 1e-14, maxit = 1000)
   )
   expect_equal(unname(coef(model)), unname(coef(peer)), tolerance = 1e-4)
-  expect_equal(tidy(model)$std.error, unname(sqrt(diag(peer$var.coef))), tolerance = 0.005)
+  # The intercept is large enough to hide an error in any other term.
+  errors <- sqrt(diag(peer$var.coef))
+  expect_within((coef(model) - coef(peer)) / errors, 0, 0.005)
+  expect_within(tidy(model)$std.error / errors, 1, 0.005)
   expect_equal(c(AIC(model), BIC(model)), c(AIC(peer), BIC(peer)))
   test <- Box.test(residuals(peer), lag = 10, type = "Ljung-Box", fitdf = 3)
   expect_equal(glance(model)$ljung_box_p, test$p.value, tolerance = 1e-3)

@@ -11,7 +11,8 @@ test_that("greedy selection finds the best mixture", {
   # Independent errors are best weighted by their precision.
   expect_equal(selection$weights, c(a = 0.8, b = 0.2, c = 0), tolerance = 0.03)
   expect_equal(selection$loss, sqrt(0.8), tolerance = 0.02)
-  expect_equal(selection$losses, c(a = 1, b = 2, c = 50), tolerance = 0.02)
+  expect_named(selection$losses, c("a", "b", "c"))
+  expect_within(selection$losses / c(1, 2, 50), 1, 0.02)
 
   certain <- list(first = cbind(c(1, 1), 0), second = cbind(0, c(1, 1)))
   selection <- select_members(certain, data.frame(y = 1:2, weights = c(3, 7)))
@@ -28,14 +29,19 @@ test_that("the mixture leans on the member that suits the data", {
   expect_equal(glance(curved)$sigma, min(ranking$rmse))
   new <- mixed_table(2000, seed = 2)
   expect_lt(sqrt(mean((predict(curved, new)$.pred - new$y)^2)), 1.1 * glance(curved)$sigma)
-  bounds <- predict(curved, new, type = "pred_int", level = 0.8)
-  expect_true(abs(mean(new$y >= bounds$.pred_lower & new$y <= bounds$.pred_upper) - 0.84) < 0.06)
   expect_output(print(curved), "combined")
 
   sizes <- transform(mixed_table(100), size = exp(a + (few == "x")))
   straight <- fit_auto(log(size) ~ a + few, sizes)
   expect_gt(coef(straight)[["linear"]], 0.5)
   expect_equal(predict(straight, data.frame(a = 0.5, few = "x"))$.pred, exp(1.5), tolerance = 0.05)
+})
+
+test_that("the mixture's intervals cover", {
+  model <- fit_auto(y ~ . - class - truth, mixed_table(1500))
+  new <- mixed_table(5000, seed = 2)
+  # Each training row is held out once. With the new rows, their sampling error allows 0.035.
+  expect_coverage(is_covered(bounds_of(model, new, 0.8), new$y), 0.8, calibration = 1500)
 })
 
 test_that("classes work with gaps, weights, a class of one row and an empty level", {
@@ -69,7 +75,8 @@ test_that("members that can't be afforded or fitted are left out, and the table 
   expect_named(coef(fit_auto(mpg ~ 1, mtcars)), "baseline")
   expect_length(fitted(fit_auto(mpg ~ wt, mtcars[c(1, 3), ])), 2)
   lone <- data.frame(x = 1:20, y = 1:20 == 20)
-  expect_equal(mean(fitted(fit_auto(y ~ x, lone))), 0.05, tolerance = 1)
+  # The chances add up to the one event, to the nearest whole number.
+  expect_within(sum(fitted(fit_auto(y ~ x, lone))), 1, 0.5)
   expect_identical(try_member(list(work = 1e12))$status, "too large")
 })
 
@@ -91,11 +98,17 @@ test_that("settings that don't apply are errors", {
 
 test_that("networks and mixtures can be conformalized and calibrated", {
   withr::local_seed(1)
-  data <- transform(mixed_table(120), high = class == "high")
+  data <- transform(mixed_table(2120), high = class == "high")
+  new <- mixed_table(5000, seed = 2)
+  few <- data[1:400, ]
   for (make in list(function(f) model_mlp(f, 16, 15), function(f) model_auto(f, folds = 2))) {
-    bounds <- predict(fit(conformalize(make(y ~ a + b)), data), data, "pred_int", level = 0.8)
-    expect_gt(mean(data$y > bounds$.pred_lower & data$y < bounds$.pred_upper), 0.6)
-    model <- fit(calibrate(make(high ~ a + b)), data)
-    expect_equal(mean(predict(model, data, "numeric")$.pred), mean(data$high), tolerance = 0.3)
+    bounds <- bounds_of(fit(conformalize(make(y ~ a + b), 2000), data), new, 0.8)
+    # The sampling error of the calibration rows and the new ones allows 0.032.
+    expect_coverage(is_covered(bounds, new$y), 0.8, calibration = 2000)
+    # The class weight makes the chances far too high, until they are calibrated.
+    too_high <- balance_classes(make(high ~ a + b), class_weights = c("TRUE" = 9), correct = FALSE)
+    chances <- predict(fit(calibrate(too_high, folds = 3), few), new, "numeric")$.pred
+    rate <- mean(new$class == "high")
+    expect_within(mean(chances), rate, share_margin(rate, c(400, 5000)))
   }
 })

@@ -2,7 +2,7 @@ skip_if_not_installed("lightgbm")
 
 quick_boost <- function(formula, ...) model_boost(formula, trees = 150, learn_rate = 0.15, ...)
 
-test_that("a table's curve is learnt, with intervals that hold, despite missing regressors", {
+test_that("a table's curve is learnt, despite missing regressors", {
   withr::local_seed(1)
   rows <- data.frame(a = runif(3000, -2, 2), b = sample(c("p", "q", NA), 3000, TRUE))
   truth <- rows$a^2 + 2 * (rows$b %in% "q")
@@ -10,10 +10,22 @@ test_that("a table's curve is learnt, with intervals that hold, despite missing 
   model <- fit(quick_boost(y ~ a + b), rows[1:2000, ])
   new <- rows[-(1:2000), ]
   expect_lt(sqrt(mean((predict(model, new)$.pred - truth[-(1:2000)])^2)), 0.15)
-  bounds <- predict(model, new, type = "pred_int", level = 0.9)
-  expect_equal(mean(new$y > bounds$.pred_lower & new$y < bounds$.pred_upper), 0.9, tolerance = 0.05)
   expect_lt(glance(model)$trees, 150)
-  expect_equal(sum(tidy(model)$estimate), 1)
+})
+
+test_that("a table's intervals hold, and each term's gain is its share of the variance", {
+  withr::local_seed(1)
+  n <- 20000
+  rows <- data.frame(idle = runif(n), a = runif(n, -2, 2), b = sample(c("p", "q", NA), n, TRUE))
+  rows$y <- rows$a^2 + 2 * (rows$b %in% "q") + rnorm(n, sd = 0.3)
+  model <- fit(quick_boost(y ~ idle + a + b), rows[1:15000, ])
+  new <- rows[-(1:15000), ]
+  # A fifth of the training rows is held out. With the new rows, their sampling error allows 0.021.
+  expect_coverage(is_covered(bounds_of(model, new, 0.9), new$y), 0.9, calibration = 3000)
+  variances <- c(idle = 0, a = 16 / 5 - 16 / 9, bq = 4 * 1 / 3 * 2 / 3)
+  gains <- tidy(model)
+  expect_setequal(gains$term, names(variances))
+  expect_within(gains$estimate, proportions(variances)[gains$term], 0.02)
 })
 
 test_that("weights count", {
@@ -32,11 +44,15 @@ test_that("a steadily rising series keeps rising", {
 
 test_that("intervals widen past the calibrated horizon where levels drift", {
   withr::local_seed(1)
-  rows <- data.frame(id = rep(1:60, each = 800), time = 1:800)
+  rows <- data.frame(id = rep(1:400, each = 800), time = 1:800)
   rows$y <- rnorm(nrow(rows)) + stats::ave(rnorm(nrow(rows), sd = 0.2), rows$id, FUN = cumsum)
   model <- fit(model_boost(y ~ 1, trees = 20, learn_rate = 0.3), rows[rows$time <= 600, ], time, id)
-  far <- forecast(model, rows[rows$time > 700, ], level = 0.9)
-  expect_gt(score_coverage(far, y)$.estimate, 0.7)
+  ahead <- forecast(model, rows[rows$time %in% c(605, 71:80 * 10), ], level = 0.9)
+  far <- ahead$time > 700
+  width <- ahead$.pred_upper - ahead$.pred_lower
+  expect_gt(mean(width[far]), 1.5 * mean(width[!far]))
+  # A series' far errors share its drift, so each counts once. Their sampling error allows 0.064.
+  expect_coverage(is_covered(ahead, ahead$y)[far], 0.9, calibration = 400, test = 400)
 })
 
 test_that("holidays are learnt across series of very different sizes", {

@@ -100,8 +100,10 @@ test_that("isotonic blocks equal isoreg(), and a constant model can be calibrate
   y <- rnorm(200) + 1:200 / 50
   expect_equal(ave(y, rising_blocks(y, rep(1, 200))), isoreg(y)$yf)
   rows <- class_table()
+  # Its rate is far below that of the calibration rows.
+  constant <- fit(model_baseline(y ~ 1), class_table(seed = 2, rarity = 3))
   for (method in c("platt", "isotonic", "temperature")) {
-    model <- calibrate(fit(model_baseline(y ~ 1), rows), rows, method)
+    model <- calibrate(constant, rows, method)
     expect_equal(fitted(model)[[1]], mean(rows$y == "yes"), tolerance = 0.01)
   }
 })
@@ -128,7 +130,7 @@ test_that("sets take the order statistic, and by class cover a rare one", {
 })
 
 test_that("the steps of a specification combine in any order", {
-  rows <- class_table(800)
+  rows <- class_table(4000)
   spec <- model_linear(y ~ a)
   one <- conformalize(choose_threshold(calibrate(balance_classes(spec))), by = y)
   other <- balance_classes(calibrate(choose_threshold(conformalize(spec, by = y))))
@@ -136,6 +138,8 @@ test_that("the steps of a specification combine in any order", {
     withr::with_seed(1, cross_validate(spec, rows))
   })
   expect_equal(as.list(results[[1]])[TRUE], as.list(results[[2]])[TRUE])
-  expect_gt(mean(mapply(`%in%`, as.character(results[[1]]$y), results[[1]]$.pred_set)), 0.92)
+  # A fold calibrates on a quarter of the others. With all 4,000 tested, sampling allows 0.025.
+  covered <- mapply(`%in%`, as.character(results[[1]]$y), results[[1]]$.pred_set)
+  expect_coverage(covered, 0.95, calibration = 800)
   expect_output(print(one), "balanced.*calibrated.*threshold.*conformal")
 })

@@ -21,8 +21,20 @@ test_that("one network learns the season and a regressor across scales, and roll
   expect_equal(max(ahead$.horizon), 56)
   errors <- (ahead$.pred - ahead$truth) / ahead$size
   expect_lt(max(tapply(abs(errors), ahead$route, mean)), 0.05)
-  expect_gt(mean(ahead$rides >= ahead$.pred_lower & ahead$rides <= ahead$.pred_upper), 0.8)
+  # The sampling error of 72 held-out days and 56 future ones, on three routes, allows 0.093.
+  expect_coverage(is_covered(ahead, ahead$rides), 0.9, calibration = 3 * 72)
   expect_lt(mean((ahead$.pred_upper - ahead$.pred_lower) / ahead$size), 0.35)
+})
+
+test_that("intervals cover where the season is far larger than the noise", {
+  withr::local_seed(1)
+  rows <- expand.grid(date = as.Date("2021-01-04") + 0:370, route = 1:1000)
+  rows$rides <- c(1, 1.1, 1.2, 1.1, 1, 0.6, 0.4) + rnorm(nrow(rows), sd = 0.03)
+  later <- rows$date >= "2022-01-03"
+  model <- fit(model_gru(rides ~ 1, hidden_units = 8, epochs = 2), rows[!later, ], date, route)
+  ahead <- forecast(model, rows[later, ], level = 0.9)
+  # The sampling error of 72 held-out days and 7 future ones, on 1,000 routes, allows 0.011.
+  expect_coverage(is_covered(ahead, ahead$rides), 0.9, calibration = 1000 * 72)
 })
 
 test_that("rolling forward is the same as advancing over the forecasts", {
@@ -115,17 +127,20 @@ test_that("a diverging run ends in an error or in the best weights so far", {
 })
 
 test_that("each loss finds its own centre of a skewed outcome", {
-  skewed <- transform(past, rides = withr::with_seed(3, rexp(nrow(past))))
+  # Lifted, so that a lower bound that is far too low is not stopped at zero.
+  skewed <- transform(past, rides = 10 + withr::with_seed(3, rexp(nrow(past))))
   ahead <- function(...) {
     model <- fit_routes(rides ~ 1, data = skewed, difference = FALSE, epochs = 30, ...)
-    forecast(model, horizon = 7, level = 0.8)
+    forecast(model, horizon = 7, level = 0.8)[c(".pred", ".pred_lower", ".pred_upper")] - 10
   }
   expect_equal(mean(ahead()$.pred), 1, tolerance = 0.1)
   expect_equal(mean(ahead(loss = "absolute")$.pred), log(2), tolerance = 0.15)
   for (intervals in c("quantile", "conformal")) {
     quantiles <- ahead(loss = "quantile", interval = intervals)
     expect_equal(mean(quantiles$.pred_upper), qexp(0.9), tolerance = 0.15)
-    expect_lt(abs(mean(quantiles$.pred_lower) - qexp(0.1)), 0.15)
+    # The network's own quantile is learnt from four times the rows that calibrate the other.
+    margin <- c(quantile = 0.04, conformal = 0.15)[[intervals]]
+    expect_within(mean(quantiles$.pred_lower), qexp(0.1), margin)
   }
 })
 

@@ -70,7 +70,11 @@ for_each_model("periods of 168 and 365 fit", function(model) {
     rides <- 50 + 10 * sinpi(2 * steps / period) + withr::with_seed(1, rnorm(length(steps)))
     spec <- model_spec(model, rides ~ 1, "time", NULL)
     fitted <- quietly(withr::with_seed(1, fit(spec, stats::ts(rides, frequency = period))))
-    expect_equal(quietly(forecast(fitted, horizon = 3))$.pred, rep(55, 3), tolerance = 0.15)
+    ahead <- quietly(forecast(fitted, horizon = 3))
+    expect_equal(ahead$.pred, rep(55, 3), tolerance = 0.15)
+    # That admits the mean of 50. A seasonal model must be near the crest, which is 9 higher.
+    truth <- 50 + 10 * sinpi(2 * (length(steps) + 1:3) / period)
+    if (model$per_series) expect_within(ahead$.pred, truth, 3)
     expect_lt(utils::object.size(fitted), 5e6)
   }
 })

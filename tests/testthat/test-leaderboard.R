@@ -48,7 +48,8 @@ test_that("ranks, Elo and the critical difference match independent answers", {
   losses <- round(matrix(rnorm(120), 30) + rep(1:4 / 2, each = 30), 1)
   ranks <- rank_statistics(losses, 200)
   expect_equal(ranks$mean_rank, rowMeans(apply(losses, 1, rank)))
-  expect_equal(ranks$win_rate, (4 - ranks$mean_rank) / 3)
+  beats <- function(i) mean((losses[, i] < losses[, -i]) + (losses[, i] == losses[, -i]) / 2)
+  expect_equal(ranks$win_rate, vapply(1:4, beats, 0))
   pairs <- t(combn(4, 2))
   wins <- apply(pairs, 1, function(p) sum(sign(losses[, p[2]] - losses[, p[1]]) + 1) / 2) + 0.5
   design <- (diag(4)[pairs[, 1], ] - diag(4)[pairs[, 2], ])[, -1]

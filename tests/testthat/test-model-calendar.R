@@ -10,6 +10,15 @@ fit_rides <- function(rows, ..., formula = rides ~ 1) {
   fit(model_calendar(formula, ...), rows, index = "date")
 }
 
+falling_rides <- function() {
+  daily_rides(mean = function(date) ifelse(date < "2019-11-01", 1000, 300))
+}
+
+with_outliers <- function(rows) {
+  rows$rides[c(50, 120, 200, 290, 370)] <- c(0, 9000, 10, 4000, 2000)
+  rows
+}
+
 worst_error <- function(model, rows) {
   max(abs(forecast(model, rows)$.pred / rows$truth - 1))
 }
@@ -80,14 +89,19 @@ test_that("the form is chosen from the data", {
 })
 
 test_that("outliers are resisted and changes of level are followed", {
-  rows <- daily_rides(mean = function(date) ifelse(date < "2019-11-01", 1000, 300))
-  rows$rides[c(50, 120, 200, 290, 370)] <- c(0, 9000, 10, 4000, 2000)
+  rows <- with_outliers(falling_rides())
   model <- fit_rides(rows[1:370, ])
   expect_lt(worst_error(model, rows[371:400, ]), 0.05)
   expect_equal(glance(model)$changepoints, 1)
-  expect_equal(glance(model)$sigma, 0.02, tolerance = 0.25)
   # The fall comes on row 305, after this fit.
   expect_lt(worst_error(advance(fit_rides(rows[1:290, ]), rows[291:314, ]), rows[315:340, ]), 0.08)
+})
+
+test_that("sigma is the usual error, despite a change of level or outliers", {
+  sigma <- function(rows) glance(fit_rides(rows[1:370, ]))$sigma
+  # Three standard errors of the standard deviation of 370 rows.
+  expect_within(sigma(falling_rides()) / 0.02, 1, 3 / sqrt(2 * 370))
+  expect_within(sigma(with_outliers(falling_rides())) / 0.02, 1, 0.25)
 })
 
 test_that("events are windows, steps or spans to ignore, in the series they name", {
@@ -118,9 +132,11 @@ test_that("regressors are lines or smooths", {
   rows <- daily_rides()
   rows$temp <- withr::with_seed(3, stats::runif(400, -2, 2))
   effect <- function(f) transform(rows, truth = truth * f(temp), rides = rides * f(temp))
-  line <- tidy(fit_rides(effect(function(x) exp(x / 10)), formula = rides ~ temp))
+  straight <- effect(function(x) exp(x / 10))
+  line <- tidy(fit_rides(straight, formula = rides ~ temp))
   expect_lt(abs(line$estimate - 0.1), 3 * line$std.error)
-  expect_equal(line$std.error, 0.02 / sqrt(400 * 4 / 3), tolerance = 0.3)
+  peer <- stats::lm(log(rides) ~ temp + weekdays(date), straight)
+  expect_within(line$std.error / sqrt(stats::vcov(peer)[["temp", "temp"]]), 1, 0.05)
   bent <- effect(function(x) exp(-x^2 / 10))
   expect_lt(worst_error(fit_rides(bent[1:370, ], formula = rides ~ s(temp)), bent[371:400, ]), 0.04)
   expect_failure_of(model_calendar(rides ~ (1 | route)), "formula", "model_mixed")
@@ -141,14 +157,45 @@ test_that("hourly data have daily and weekly seasons on the local clock", {
   expect_lt(worst_error(numbered, rows[601:768, ]), 0.08)
 })
 
-test_that("components add up to the data and to the forecast", {
+test_that("components are the parts that made the data", {
+  withr::local_seed(1)
+  date <- as.Date("2021-03-01") + 0:363
+  temp <- stats::runif(364, -2, 2)
+  trend <- 100 + seq_along(date) / 10
+  weekly <- c(-20, 5, 10, 10, 10, 0, -15)[as.POSIXlt(date)$wday + 1]
+  noise <- stats::rnorm(364)
+  truth <- trend + weekly + 5 * sin(temp)
+  rows <- data.frame(date = date, temp = temp, rides = truth + noise)
+  parts <- components(fit_rides(rows, season = "additive", formula = rides ~ s(temp)))
+  # A constant may sit in any part. Each is otherwise found to within half the noise.
+  expect_lt(sd(parts$trend - trend), 0.5)
+  expect_lt(sd(parts$weekly - weekly), 0.5)
+  expect_lt(sd(parts$regressors - 5 * sin(temp)), 0.5)
+  expect_lt(sqrt(mean((parts$trend + parts$weekly + parts$regressors - truth)^2)), 0.5)
+  expect_lt(sqrt(mean((parts$passing + parts$remainder - noise)^2)), 0.5)
+})
+
+test_that("a multiplicative model's components are in the outcome's units", {
+  rows <- daily_rides()
+  parts <- components(fit_rides(rows, season = "multiplicative"))
+  # To within half the noise, which is 2%.
+  expect_within((parts$trend + parts$weekly) / rows$truth, 1, 0.01)
+  expect_within((parts$passing + parts$remainder) / rows$truth, rows$rides / rows$truth - 1, 0.01)
+})
+
+test_that("components add up to the forecast", {
   rides <- routes()
   model <- fit(model_calendar(rides ~ s(temp)), rides$past, index = date, key = route)
   parts <- components(model)
-  expect_equal(parts$.total + parts$remainder, rides$past$rides)
   expect_equal(parts$.total, with(parts, trend + weekly + yearly + regressors + passing))
   future <- rides$future[14:1, ]
-  expect_equal(components(model, future)$.total, forecast(model, future)$.pred, tolerance = 1e-6)
+  # This model is multiplicative, so its total lies from the median to the point forecast.
+  ahead <- forecast(model, future, quantile_levels = 0.5)
+  total <- components(model, future)$.total
+  expect_equal(total, pmin(pmax(total, ahead$.pred_q50), ahead$.pred), tolerance = 1e-6)
+  additive <- fit(model_calendar(rides ~ s(temp), season = "additive"), rides$past, date, route)
+  ahead <- forecast(additive, future)
+  expect_equal(components(additive, future)$.total, ahead$.pred, tolerance = 1e-6)
   skip_if_not_installed("ggplot2")
   panels <- ggplot2::ggplot_build(autoplot(model))$layout$layout$panel
   expect_equal(as.character(panels[1:3]), c("blue: trend", "red: trend", "blue: weekly"))
@@ -164,12 +211,12 @@ test_that("rolling forecasts equal those made origin by origin", {
 })
 
 test_that("intervals cover, and paths agree with them", {
-  rows <- daily_rides(700)
-  model <- fit_rides(rows[1:400, ])
-  ahead <- forecast(model, rows[401:700, ], level = 0.8)
-  covered <- mean(ahead$rides > ahead$.pred_lower & ahead$rides < ahead$.pred_upper)
-  expect_true(covered > 0.75 && covered < 0.95)
-  paths <- simulate(model, nsim = 4000, seed = 1, new_data = rows[c(401, 450, 700), ])
+  rows <- daily_rides(4000)
+  model <- fit_rides(rows[1:2000, ])
+  ahead <- forecast(model, rows[2001:4000, ], level = 0.8)
+  # The sampling error of the training days and the future ones allows 0.038.
+  expect_coverage(is_covered(ahead, ahead$rides), 0.8, calibration = 2000)
+  paths <- simulate(model, nsim = 4000, seed = 1, new_data = rows[2000 + c(1, 50, 300), ])
   upper <- as.vector(tapply(paths$.sim, paths$date, stats::quantile, 0.9))
   expect_equal(upper, ahead$.pred_upper[c(1, 50, 300)], tolerance = 0.003)
 })

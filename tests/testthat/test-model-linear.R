@@ -26,6 +26,8 @@ test_that("the bootstrap includes the noise, and follows its skew", {
   model <- fit(model_linear(y ~ x, "bootstrap"), noisy_line(3000, rexp))
   bounds <- unlist(bounds_of(model, data.frame(x = 3)), use.names = FALSE)
   expect_equal(bounds - 7, qexp(c(0.05, 0.95)), tolerance = 0.08)
+  # The lower quantile is too small to count in that. Its standard error is about 0.01.
+  expect_within(bounds[[1]] - 7, qexp(0.05), 0.03)
 })
 
 test_that("the bootstrap includes the error of the coefficients, whatever the threads", {
@@ -66,10 +68,12 @@ test_that("the Bayesian interval is the conjugate posterior predictive", {
 test_that("paths have the spread of the intervals", {
   withr::local_seed(3)
   for (interval in c("normal", "bootstrap", "bayes")) {
-    model <- fit(model_linear(y ~ x, interval), noisy_line(15))
+    model <- fit(model_linear(y ~ x, interval, times = 20000), noisy_line(15))
     new <- data.frame(x = 9)
     paths <- simulate(model, 20000, new_data = new)
-    expect_equal(mean(is_covered(bounds_of(model, new), paths$.sim)), 0.9, tolerance = 0.02)
+    # The sampling error of the paths, and of any draws behind the bounds, allows up to 0.009.
+    draws <- if (interval == "bootstrap") 20000 else Inf
+    expect_coverage(is_covered(bounds_of(model, new), paths$.sim), 0.9, calibration = draws)
   }
 })
 

@@ -12,10 +12,18 @@ test_that("a regression finds curves, interactions, categories and what a gap me
   new <- mixed_table(2000, seed = 2)
   expect_gt(sd(new$truth), 1.5)
   expect_lt(sqrt(mean((predict(model, new)$.pred - new$truth)^2)), 0.25)
-  bounds <- predict(model, new, type = "pred_int", level = 0.9)
-  expect_true(abs(mean(new$y >= bounds$.pred_lower & new$y <= bounds$.pred_upper) - 0.915) < 0.03)
-  expect_equal(glance(model)$sigma, 0.4, tolerance = 0.25)
-  expect_equal(sd(simulate(model, 500, new_data = new[1, ])$.sim), 0.4, tolerance = 0.3)
+})
+
+test_that("a regression's intervals, sigma and paths have the size of its errors on new rows", {
+  model <- fit_seeded(quick_mlp(y ~ . - class - truth), mixed_table(2500))
+  new <- mixed_table(5000, seed = 2)
+  # Each training row is held out once. With the new rows, their sampling error allows 0.022.
+  expect_coverage(is_covered(bounds_of(model, new, 0.9), new$y), 0.9, calibration = 2500)
+  # Sigma is the error of single networks, so it is a little more than that of their mean.
+  sigma <- glance(model)$sigma
+  expect_within(sigma / sqrt(mean((predict(model, new)$.pred - new$y)^2)), 1, 0.1)
+  paths <- simulate(model, 5000, seed = 1, new_data = new[1, ])
+  expect_within(sd(paths$.sim) / sigma, 1, 0.04)
 })
 
 test_that("classes get accurate probabilities, from RealMLP and from TabM", {
