@@ -10,7 +10,7 @@
 #' @noRd
 fail <- function(kind, message, ..., .envir = caller_env()) {
   class <- c(paste0("foretide_error_", kind), "foretide_error")
-  cli::cli_abort(message, class = class, ..., call = entry_frame(), .envir = .envir)
+  cli::cli_abort(message, class = class, ..., call = entry_frame(.envir), .envir = .envir)
 }
 
 caution <- function(kind, message, ..., .envir = caller_env()) {
@@ -18,15 +18,13 @@ caution <- function(kind, message, ..., .envir = caller_env()) {
   cli::cli_warn(message, class = class, ..., .envir = .envir)
 }
 
-# The outermost of the package's frames among the callers: the function that the user called.
-entry_frame <- function() {
+# The outermost of the package's frames that led to `env`: the function that the user called.
+entry_frame <- function(env) {
   parents <- sys.parents()
-  entry <- frame <- sys.nframe()
+  entry <- frame <- c(which(vapply(sys.frames(), identical, TRUE, env)), sys.nframe())[[1L]]
   while (parents[[frame]] > 0L && parents[[frame]] < frame) {
     frame <- parents[[frame]]
-    if (identical(environment(sys.function(frame)), topenv())) {
-      entry <- frame
-    }
+    if (identical(environment(sys.function(frame)), topenv())) entry <- frame
   }
   sys.frame(entry)
 }

@@ -197,7 +197,7 @@ append_history <- function(history, later) {
   later$data <- bind_tables(history$data, later$data)
   later$series <- c(history$series, later$series)
   later$step <- c(history$step, later$step)
-  later$mark <- c(history$mark, later$mark)
+  later$mark <- if (!is.null(history$mark)) c(history$mark, later$mark)
   later$source <- NULL
   later
 }

@@ -48,10 +48,13 @@ target_rows <- function(past, targets) {
   vec_slice(panel, targets$row)
 }
 
-# Whether each target's outcome had never been negative by its origin. A series without a record of
-# its own goes by the others.
-never_negative <- function(history, targets) {
-  from <- history$negative_from[targets$series] %|% min(history$negative_from, Inf, na.rm = TRUE)
+# Whether each target's outcome had never been negative by its origin. A series with fewer than
+# `least` rows goes by the others.
+never_negative <- function(history, targets, least) {
+  from <- history$negative_from
+  panel <- min(from, Inf, na.rm = TRUE)
+  if (panel < Inf) from[which(tabulate(history$series) < least)] <- NA
+  from <- from[targets$series] %|% panel
   if (!are_fitted(targets) || !any(is.finite(from))) {
     return(from == Inf)
   }

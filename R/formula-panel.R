@@ -70,7 +70,7 @@ evaluate_blueprint <- function(blueprint, history, rows = NULL) {
 
 design_matrix <- function(terms, frame) {
   if (length(frame) == 0L && attr(terms, "intercept") == 1L) {
-    return(matrix(1, nrow(frame), dimnames = list(NULL, "(Intercept)")))
+    return(matrix(rep(1, nrow(frame)), ncol = 1L, dimnames = list(NULL, "(Intercept)")))
   }
   attr(frame, "terms") <- terms
   x <- stats::model.matrix(terms, frame)

@@ -81,24 +81,24 @@ try_on_table <- function(layer, history, trial, outcomes) {
   )
 }
 
-# The first candidate is always tried, and its failure is the ensemble's. Others may be left out.
+# A candidate that can't be afforded or fitted has a `verdict`. The first has no time limit.
 try_candidates <- function(layer, history, trial) {
-  deadline <- seconds_now() + (layer$time_limit %||% Inf)
-  left_out <- function(verdict) function(cause) list(verdict = verdict)
-  Map(layer$candidates, names(layer$candidates), f = function(candidate, name) {
-    if (name == names(layer$candidates)[[1L]]) {
-      return(layer_trial(candidate, history, trial))
-    }
+  trial$deadline <- seconds_now() + (layer$time_limit %||% Inf)
+  left_out <- function(verdict) function(cause) list(verdict = verdict, cause = cause)
+  tried <- lapply(set_names(names(layer$candidates)), function(name) {
+    if (name == names(layer$candidates)[[1L]]) trial$deadline <- NULL
     if (name %in% layer$too_large) {
       return(list(verdict = "too large"))
     }
     tryCatch(
-      layer_trial(candidate, history, c(trial["fold"], deadline = deadline)),
+      layer_trial(layer$candidates[[name]], history, trial),
       foretide_error_out_of_time = left_out("out of time"),
       foretide_error_too_large = left_out("too large"),
       foretide_error_no_data = left_out("too few rows")
     )
   })
+  if (all(vapply(tried, has_name, TRUE, "verdict"))) stop(tried[[1L]]$cause)
+  tried
 }
 
 #' @export
@@ -127,7 +127,7 @@ predict_members <- function(layer, history, targets) {
 combine_members <- function(layer, dists, targets, with_sd = layer$has_sd) {
   n <- nrow(layer$weights) / length(layer$bands)
   rows <- weight_rows(layer$bands, n, targets$series, targets$horizon)
-  weights <- lapply(set_names(names(dists)), function(name) layer$weights[, name][rows])
+  weights <- lapply(set_names(names(dists)), function(name) unname(layer$weights[, name])[rows])
   dist_combine(dists, if (layer$method != "median") weights, intersect(names(dists), with_sd))
 }
 

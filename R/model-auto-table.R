@@ -14,17 +14,25 @@ layer_trial.foretide_plain_layer <- function(layer, history, trial) {
   past <- past_panel(layer$blueprint, history)
   counted <- counted_rows(past)
   layer$fillers <- learn_fillers(member_features(vec_slice(past$variables, counted)))
-  plain <- plain_history(layer, past)
+  plain <- sorted_history(plain_history(layer, past))
+  trial$fold <- trial$fold[plain$rows]
   ensemble <- plan_table_ensemble(layer$spec$settings, plain, length(counted))
   # What a member warns of, such as separated classes, is judged by its held-out loss instead.
   tried <- suppressWarnings(layer_trial(ensemble, plain, trial), classes = "foretide_warning")
   layer$inner <- tried$layer
-  list(layer = layer, dist = as_outcome_dist(tried$dist, layer$blueprint, past$offset))
+  dist <- dist_slice(tried$dist, order(plain$rows))
+  list(layer = layer, dist = as_outcome_dist(dist, layer$blueprint, past$offset))
+}
+
+# So that the order of the user's `rows` does not change even the rounding.
+sorted_history <- function(history) {
+  rows <- order_by_value(history$data)
+  c(slice_history(history, rows), list(rows = rows))
 }
 
 #' @export
 layer_refit.foretide_plain_layer <- function(layer, history, wanted = TRUE) {
-  plain <- plain_history(layer, past_panel(layer$blueprint, history))
+  plain <- sorted_history(plain_history(layer, past_panel(layer$blueprint, history)))
   layer$inner <- suppressWarnings(layer_refit(layer$inner, plain), classes = "foretide_warning")
   layer
 }

@@ -188,12 +188,13 @@ test_that("the filter stays stable where AR and MA roots almost cancel on the un
   withr::local_seed(1)
   data <- data.frame(time = 1:4000, y = rep_len(c(1, 4, 4, 4, 4, 3, 2), 4000) + rnorm(4000))
   model <- fit(model_arima(y ~ 1, c(2, 1, 2), c(1, 0, 1), period = 7), data[1:100, ], index = time)
-  model <- open_fit(model)
   for (distance in c(3e-7, 7e-7, 2e-6)) {
     ma2 <- 0.7235939786
-    model$engine$fits$arma[1, ] <- c(
-      1.1234423, -0.180606, -0.9999912 - ma2, ma2, 1 - distance, -0.99728
-    )
+    model <- with_learnt(model, function(learnt) {
+      learnt$fits$arma[1, ] <-
+        c(1.1234423, -0.180606, -0.9999912 - ma2, ma2, 1 - distance, -0.99728)
+      learnt
+    })
     expect_lt(sd(tail(residuals(advance(model, data[-(1:100), ])), 1000)), 1.5)
   }
 })

@@ -4,6 +4,13 @@ fit_auto <- function(formula, data, ..., weights = NULL) {
 }
 
 test_that("greedy selection finds the best mixture", {
+  select_members <- function(predictions, outcomes) {
+    dists <- lapply(predictions, dist_of_matrix)
+    outcomes$row <- seq_len(nrow(outcomes))
+    weights <- stats::setNames(greedy_weights(dists, outcomes), names(dists))
+    losses <- table_losses(c(dists, list(dist_combine(dists, as.list(weights)))), outcomes)
+    list(weights = weights, losses = losses[names(dists)], loss = losses[[length(losses)]])
+  }
   withr::local_seed(1)
   y <- rnorm(20000)
   noisy <- function(sd) cbind(y + rnorm(length(y), sd = sd))
@@ -77,7 +84,9 @@ test_that("members that can't be afforded or fitted are left out, and the table 
   lone <- data.frame(x = 1:20, y = 1:20 == 20)
   # The chances add up to the one event, to the nearest whole number.
   expect_within(sum(fitted(fit_auto(y ~ x, lone))), 1, 0.5)
-  expect_identical(try_member(list(work = 1e12))$status, "too large")
+  wide <- data.frame(y = 1:20000 %% 7, g = factor(1:20000 %% 1000))
+  ranking <- tidy(fit_auto(y ~ g, wide, time_limit = 1e-9), type = "leaderboard")
+  expect_setequal(ranking$.model[ranking$.status == "too large"], c("linear", "knn_10", "knn_100"))
 })
 
 test_that("boosting joins when asked for", {

@@ -1,4 +1,4 @@
-series <- data.frame(time = c(1:5, 7:10), y = c(3, 8, 4, 9, 6, 5, 12, 8, 11))
+series <- data.frame(time = c(1:5, 7:10), y = c(3, 8, 4, 9, 6, -5, 12, 8, 11))
 
 baseline_ahead <- function(method, ...) {
   forecast(fit(model_baseline(y ~ 1, method, ...), series, index = time), horizon = 3, level = 0.9)

@@ -47,8 +47,8 @@ test_that("intervals widen past the calibrated horizon where levels drift", {
   rows <- data.frame(id = rep(1:400, each = 800), time = 1:800)
   rows$y <- rnorm(nrow(rows)) + stats::ave(rnorm(nrow(rows), sd = 0.2), rows$id, FUN = cumsum)
   model <- fit(model_boost(y ~ 1, trees = 20, learn_rate = 0.3), rows[rows$time <= 600, ], time, id)
-  ahead <- forecast(model, rows[rows$time %in% c(605, 71:80 * 10), ], level = 0.9)
-  far <- ahead$time > 700
+  ahead <- forecast(model, rows[rows$time %in% c(605, 66:70 * 10), ], level = 0.9)
+  far <- ahead$time > 650
   width <- ahead$.pred_upper - ahead$.pred_lower
   expect_gt(mean(width[far]), 1.5 * mean(width[!far]))
   # A series' far errors share its drift, so each counts once. Their sampling error allows 0.064.

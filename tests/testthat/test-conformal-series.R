@@ -12,19 +12,17 @@ test_that("one pass over the origins equals advancing and forecasting at each", 
   )
   for (spec in specs) {
     model <- fit(spec, rows, date, id)
-    past <- past_panel(model)
-    since <- training_ends(model, past, 20)
-    windows <- rolling_windows(past, 9, since)
-    expect_equal(
-      engine_roll(model, past, windows, since), engine_roll.default(model, past, windows, since)
-    )
+    expect_rolls_as_it_forecasts(model, 9, 99)
   }
+  past <- open_core(model)$past()
+  since <- c(90, 99, 95)
   pairs <- expand.grid(target = seq_len(nrow(past)), origin = seq_len(nrow(past)))[2:1]
   ahead <- past$step[pairs$target] - past$step[pairs$origin]
   series <- past$series[pairs$origin]
   wanted <- series == past$series[pairs$target] & ahead %in% 1:9 &
     past$step[pairs$origin] >= since[series]
-  expect_equal(windows, pairs[wanted, ], ignore_attr = TRUE)
+  targets <- rolling_targets(past, 9, since)
+  expect_equal(targets[c("origin", "row")], pairs[wanted, ], ignore_attr = TRUE)
 })
 
 test_that("split and weighted quantiles equal their definitions", {
@@ -150,7 +148,7 @@ test_that("short series are calibrated together, and one alone says that it can'
 test_that("calibration never reads a lag of the outcome from after the origin", {
   withr::local_seed(9)
   model <- fit(conformalize(model_linear(y ~ lag(y, 2))), related_series(), date, id)
-  expect_equal(dim(model$engine$conformal$calibration$errors)[[3]], 2)
+  expect_equal(dim(model$tree$record$errors)[[3]], 2)
 })
 
 test_that("totals keep the correlation over time and across series", {

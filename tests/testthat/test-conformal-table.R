@@ -31,7 +31,7 @@ test_that("coverage matches theory under normal, skewed and heavy-tailed noise",
 
 test_that("too few rows give infinite bounds, and say how many are needed", {
   withr::local_seed(3)
-  model <- fit(model_linear(y ~ x), noisy_line(50))
+  model <- fit(model_linear(y ~ x), transform(noisy_line(50), y = y - 5))
   new <- data.frame(x = 2, g = c("p", "new"))
   expect_warning(
     bounds <- bounds_of(conformalize(model, noisy_line(18)), new, 0.95),
@@ -75,7 +75,7 @@ test_that("normalised scores and CQR cover where the noise is small and where it
 
 test_that("the jackknife+ equals its definition, in closed form and by refitting", {
   withr::local_seed(6)
-  rows <- transform(noisy_line(39), w = runif(39, 1, 3))
+  rows <- transform(noisy_line(39), y = y - 5, w = runif(39, 1, 3))
   new <- data.frame(x = c(0, 3, 9))
   ends <- sapply(1:39, function(i) {
     peer <- lm(y ~ x, rows[-i, ], weights = w)

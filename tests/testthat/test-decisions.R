@@ -84,8 +84,9 @@ test_that("calibration mends probabilities that are too sure or too high", {
       score_log_loss(augment(model, parts[[3]]), y, !!paste0(".pred_", classes))$.estimate
     }
     right <- fit(model_linear(y ~ a + b + kind), parts[[1]])
-    too_sure <- open_fit(right)
-    too_sure$engine$coefficients <- 3 * right$engine$coefficients
+    too_sure <- with_learnt(right, function(learnt) {
+      replace(learnt, "coefficients", list(3 * learnt$coefficients))
+    })
     for (method in c("platt", "isotonic", "temperature")) {
       expect_lt(loss(calibrate(too_sure, parts[[2]], method)), loss(right) + 0.02)
     }

@@ -5,9 +5,9 @@ tiny_problem <- function(...) {
   data$y[c(7, 12, 30)] <- NA
   spec <- model_gru(y ~ x, 7, 4, period = 3, embedding = 2, validation = 0, ...)
   model <- fit(spec, data, index = "time", key = "id")
-  shape <- model$engine$shape
-  rows <- series_rows(model, past_panel(model))
-  grid <- gru_grid(model, rows, c(17, 17))
+  shape <- engine_of(model)$learnt$shape
+  rows <- series_rows(open_core(model)$past(), 3)
+  grid <- gru_grid(engine_of(model), rows, c(17, 17))
   windows <- gru_windows(rows, grid, c(17, 17), c(17, 17), shape)
   observed <- function(place, steps) sum(!is.na(grid$y[place + seq_len(steps)]))
   list(
@@ -46,8 +46,9 @@ test_that("the forward pass matches PyTorch's, in every kernel", {
       lookback = 9, horizon = 5, hidden_units = 21, attention = case$attention[[1]],
       layers = case$layers[[1]], epochs = 1, difference = FALSE
     )
-    model <- open_fit(fit(spec, data[1:40, ], index = time))
-    model$engine$weights <- lapply(coef(model), scrambled)
+    model <- with_learnt(fit(spec, data[1:40, ], index = time), function(learnt) {
+      replace(learnt, "weights", list(lapply(learnt$weights, scrambled)))
+    })
     for_each_kernel(function() {
       expect_equal(predict(model, data[41:45, ])$.pred, case$forecast, tolerance = 1e-5)
     })

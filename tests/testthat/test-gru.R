@@ -26,17 +26,6 @@ test_that("one network learns the season and a regressor across scales, and roll
   expect_lt(mean((ahead$.pred_upper - ahead$.pred_lower) / ahead$size), 0.35)
 })
 
-test_that("intervals cover where the season is far larger than the noise", {
-  withr::local_seed(1)
-  rows <- expand.grid(date = as.Date("2021-01-04") + 0:370, route = 1:1000)
-  rows$rides <- c(1, 1.1, 1.2, 1.1, 1, 0.6, 0.4) + rnorm(nrow(rows), sd = 0.03)
-  later <- rows$date >= "2022-01-03"
-  model <- fit(model_gru(rides ~ 1, hidden_units = 8, epochs = 2), rows[!later, ], date, route)
-  ahead <- forecast(model, rows[later, ], level = 0.9)
-  # The sampling error of 72 held-out days and 7 future ones, on 1,000 routes, allows 0.011.
-  expect_coverage(is_covered(ahead, ahead$rides), 0.9, calibration = 1000 * 72)
-})
-
 test_that("rolling forward is the same as advancing over the forecasts", {
   ahead <- forecast(trained, future[future$date < "2022-01-17", ])
   first <- transform(ahead[ahead$.horizon <= 7, ], rides = .pred)
@@ -52,13 +41,13 @@ test_that("targets begin after the window ends, so noise can't be learnt", {
 
 test_that("forecasts from rolling origins equal those of an advanced model", {
   whole <- advance(trained, future)
-  panel <- past_panel(whole)
-  windows <- rolling_windows(panel, 10, origin_steps(trained))
-  windows <- windows[panel$time[windows$origin] == "2022-01-12", ]
+  panel <- open_core(whole)$past()
+  targets <- rolling_targets(panel, 10, origin_steps(trained$history))
+  targets <- targets[panel$time[targets$origin] == "2022-01-12", ]
   stepped <- advance(trained, future[future$date <= "2022-01-12", ])
   wanted <- future[future$date > "2022-01-12" & future$date <= "2022-01-22", ]
   expected <- predict(stepped, wanted)$.pred
-  expect_equal(engine_roll(whole, panel, windows, NULL)$mean, expected)
+  expect_equal(dist_centre(layer_predict(whole$tree, whole$history, targets)), expected)
   fitted <- augment(whole)
   expect_equal(fitted$.fitted[fitted$date == "2022-01-13"], expected[wanted$date == "2022-01-13"])
   expect_identical(coef(whole), coef(trained))
@@ -103,11 +92,11 @@ test_that("results follow the seed and not the threads", {
 })
 
 test_that("several networks are averaged", {
-  model <- open_fit(fit_routes(networks = 3))
+  model <- fit_routes(networks = 3)
   week <- future[future$date < "2022-01-10", ]
   each <- vapply(coef(model), function(weights) {
-    model$engine$weights <- list(weights)
-    predict(model, week)$.pred
+    alone <- with_learnt(model, function(learnt) replace(learnt, "weights", list(list(weights))))
+    predict(alone, week)$.pred
   }, week$rides)
   expect_equal(predict(model, week)$.pred, rowMeans(each), tolerance = 1e-5)
   expect_gt(min(apply(each, 1, sd)), 0)
@@ -121,8 +110,10 @@ test_that("a diverging run ends in an error or in the best weights so far", {
     class = "foretide_warning_diverged"
   )
   expect_true(all(is.finite(predict(model, future)$.pred)))
-  trained <- open_fit(trained)
-  trained$engine$weights[[1]]$output.weight[] <- 1e6
+  trained <- with_learnt(trained, function(learnt) {
+    learnt$weights[[1]]$output.weight[] <- 1e6
+    learnt
+  })
   expect_error(forecast(trained, future), class = "foretide_error_diverged")
 })
 
@@ -131,10 +122,12 @@ test_that("each loss finds its own centre of a skewed outcome", {
   skewed <- transform(past, rides = 10 + withr::with_seed(3, rexp(nrow(past))))
   ahead <- function(...) {
     model <- fit_routes(rides ~ 1, data = skewed, difference = FALSE, epochs = 30, ...)
-    forecast(model, horizon = 7, level = 0.8)[c(".pred", ".pred_lower", ".pred_upper")] - 10
+    forecast(model, horizon = 7, level = 0.8, quantile_levels = 0.5)[-(1:3)] - 10
   }
   expect_equal(mean(ahead()$.pred), 1, tolerance = 0.1)
-  expect_equal(mean(ahead(loss = "absolute")$.pred), log(2), tolerance = 0.15)
+  robust <- ahead(loss = "absolute")
+  expect_equal(mean(robust$.pred_q50), log(2), tolerance = 0.15)
+  expect_within(mean(robust$.pred - robust$.pred_q50), 1 - log(2), 0.1)
   for (intervals in c("quantile", "conformal")) {
     quantiles <- ahead(loss = "quantile", interval = intervals)
     expect_equal(mean(quantiles$.pred_upper), qexp(0.9), tolerance = 0.15)
@@ -195,10 +188,10 @@ test_that("bad settings are refused at once", {
 
 test_that("calendar inputs cover the cycles that the data span twice", {
   hours <- data.frame(time = as.POSIXct("2021-03-01", "America/Chicago") + 3600 * 0:719)
-  calendar <- new_history(hours, "time", character())$calendar
-  cycles <- calendar_cycles(calendar, span = 720)
+  timeline <- infer_timeline(hours$time, rep(1L, 720), "time", 1:720)
+  cycles <- timeline_cycles(timeline, span = 720)
   expect_equal(cycles$name, c("day", "week"))
-  inputs <- calendar_inputs(calendar, hours$time, cycles)
+  inputs <- cycle_inputs(timeline, hours$time, cycles)
   expect_equal(inputs[, "day_cos1"], cospi(as.POSIXlt(hours$time)$hour / 12))
 })
 

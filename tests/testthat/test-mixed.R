@@ -86,9 +86,10 @@ test_that("the gradient equals finite differences at every vector width", {
   rows <- transform(ar_panel(6, 30)[-(4:9), ], f = factor(t %% 4), w = 1 + t %% 3)
   formula <- y ~ s(x) + (x | g) + ar1(0 + f | g) + (1 | t) + ar(t | g, 2) + ar1(t | g)
   model <- quietly(fit(model_mixed(formula), rows, weights = w))
-  past <- past_panel(model)
-  problem <- mixed_problem(model$engine, past, relative_weights(model$engine, past))
-  n <- length(model$engine$parameters)
+  past <- open_core(model)$past()
+  learnt <- engine_of(model)$learnt
+  problem <- mixed_problem(learnt, past, relative_weights(learnt, past))
+  n <- length(learnt$parameters)
   at <- seq(0.3, 0.9, length.out = n)
   points <- lapply(asplit(at + 1e-5 * cbind(diag(n), -diag(n), 0), 2), as.vector)
   withr::defer(limit_vector_bytes(64))
@@ -169,10 +170,7 @@ test_that("one pass gives what forecasting from each origin does", {
   )
   for (formula in formulas) {
     model <- suppressWarnings(fit(model_mixed(formula), rows[rows$t <= 40, ], t, g, weights = w))
-    model <- open_fit(advance(model, rows[rows$t > 40, ]))
-    past <- past_panel(model)
-    arguments <- list(model, past, rolling_windows(past, 9, rep(39, 3)), rep(39, 3))
-    expect_equal(do.call(engine_roll, arguments), do.call(engine_roll.default, arguments))
+    expect_rolls_as_it_forecasts(advance(model, rows[rows$t > 40, ]), 9, 39)
   }
 })
 

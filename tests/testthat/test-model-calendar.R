@@ -28,7 +28,7 @@ test_that("forecasts and the trend match dense generalised least squares", {
   time <- setdiff(1:70, 20:24)
   rows <- data.frame(time = time, y = 5 * sin(time / 15) + stats::runif(65, -1, 1))
   model <- fit(model_calendar(y ~ 1, season = "additive"), rows, index = time)
-  fits <- model$engine$fits
+  fits <- engine_of(model)$learnt$fits
   expect_equal(fits$outliers, 0)
   state <- fits$state[[1]]
   lags <- abs(outer(1:80, 1:80, "-"))
@@ -97,11 +97,12 @@ test_that("outliers are resisted and changes of level are followed", {
   expect_lt(worst_error(advance(fit_rides(rows[1:290, ]), rows[291:314, ]), rows[315:340, ]), 0.08)
 })
 
-test_that("sigma is the usual error, despite a change of level or outliers", {
+test_that("sigma is the usual error despite a change of level, and resists outliers", {
   sigma <- function(rows) glance(fit_rides(rows[1:370, ]))$sigma
   # Three standard errors of the standard deviation of 370 rows.
   expect_within(sigma(falling_rides()) / 0.02, 1, 3 / sqrt(2 * 370))
-  expect_within(sigma(with_outliers(falling_rides())) / 0.02, 1, 0.25)
+  # Taken at face value, the four that have a logarithm would make it 0.29.
+  expect_lt(sigma(with_outliers(falling_rides())), 0.29 / 5)
 })
 
 test_that("events are windows, steps or spans to ignore, in the series they name", {
@@ -189,10 +190,9 @@ test_that("components add up to the forecast", {
   parts <- components(model)
   expect_equal(parts$.total, with(parts, trend + weekly + yearly + regressors + passing))
   future <- rides$future[14:1, ]
-  # This model is multiplicative, so its total lies from the median to the point forecast.
+  # This model is multiplicative, so its total is the median.
   ahead <- forecast(model, future, quantile_levels = 0.5)
-  total <- components(model, future)$.total
-  expect_equal(total, pmin(pmax(total, ahead$.pred_q50), ahead$.pred), tolerance = 1e-6)
+  expect_equal(components(model, future)$.total, ahead$.pred_q50, tolerance = 1e-6)
   additive <- fit(model_calendar(rides ~ s(temp), season = "additive"), rides$past, date, route)
   ahead <- forecast(additive, future)
   expect_equal(components(additive, future)$.total, ahead$.pred, tolerance = 1e-6)
@@ -205,9 +205,7 @@ test_that("components add up to the forecast", {
 test_that("rolling forecasts equal those made origin by origin", {
   rows <- daily_rides(130, function(date) ifelse(date < "2019-04-25", 1000, 500))[-c(105, 106), ]
   model <- advance(fit_rides(rows[1:100, ]), rows[101:128, ])
-  past <- past_panel(model)
-  windows <- rolling_windows(past, 5, 99)
-  expect_equal(engine_roll(model, past, windows, 99), engine_roll.default(model, past, windows, 99))
+  expect_rolls_as_it_forecasts(model, 5, 99)
 })
 
 test_that("intervals cover, and paths agree with them", {

@@ -61,7 +61,7 @@ test_that("the Bayesian interval is the conjugate posterior predictive", {
     z <- crossprod(centred, y)
     31 * log(sum(z * solve(marginal, z))) + determinant(marginal)$modulus
   }
-  chosen <- fit(model_linear(mpg ~ wt + hp, "bayes"), mtcars)$engine$prior_scale
+  chosen <- engine_of(fit(model_linear(mpg ~ wt + hp, "bayes"), mtcars))$learnt$prior_scale
   expect_equal(chosen, optimize(deviance, c(0.01, 10))$minimum, tolerance = 1e-3)
 })
 

@@ -98,7 +98,7 @@ test_that("without held-out rows there are no intervals", {
     bounds <- predict(model, mtcars[1, ], type = "pred_int"),
     class = "foretide_warning_few_calibration"
   )
-  expect_equal(unlist(bounds, use.names = FALSE), c(-Inf, Inf))
+  expect_equal(unlist(bounds, use.names = FALSE), c(0, Inf))
 })
 
 test_that("a time limit cuts the epochs short, and keeps a trained network", {
@@ -118,9 +118,11 @@ test_that("bad settings and edited fits are errors", {
   }
   expect_failure_of(fit(model_mlp(mpg ~ wt, rep(8192, 3)), mtcars), "too_large")
   expect_failure_of(fit_seeded(quick_mlp(y ~ a, learn_rate = 1e12), mixed_table(500)), "diverged")
-  model <- open_fit(fit_seeded(quick_mlp(mpg ~ wt, epochs = 1), mtcars))
-  model$engine$learner$shape$hidden_units <- c(64, 64)
-  expect_error(predict(model, mtcars), "weights")
+  model <- with_learnt(fit_seeded(quick_mlp(mpg ~ wt, epochs = 1), mtcars), function(learnt) {
+    learnt$learner$shape$hidden_units <- c(64, 64)
+    learnt
+  })
+  expect_failure_of(predict(model, mtcars), "format", "weights")
 })
 
 test_that("a fit describes itself", {

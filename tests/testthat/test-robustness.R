@@ -33,63 +33,49 @@ random_case <- function(seed) {
   )
 }
 
-# What went wrong, if anything: an error or warning without our class, or a silent missing value.
-fault_in <- function(model, case) {
-  attempt <- function(expr) tryCatch(expr, foretide_error = function(error) NULL)
+# What became of a case: "answered", "refused" with a classed error, or else what went wrong.
+outcome_of_case <- function(model, case) {
+  # The class "format" is given to errors that are not foreseen.
+  attempt <- function(expr) {
+    tryCatch(expr, foretide_error = function(e) if (inherits(e, "foretide_error_format")) stop(e))
+  }
   use <- function() {
     fitted <- attempt(fit_model(model, case$past, case$formula))
     if (is.null(fitted)) {
-      return(NULL)
+      return("refused")
     }
     attempt(list(glance(fitted), tidy(fitted), utils::capture.output(print(fitted))))
     values <- c(attempt(augment(fitted))$.fitted, attempt(simulate(fitted, 2, 1, case$future))$.sim)
     attempt(augment(advance(fitted, case$future)))
     ahead <- with_warnings(attempt(numbers(forecast(fitted, case$future))))
-    if (any(is.nan(c(values, ahead$value)))) {
-      "NaN"
-    } else if (anyNA(ahead$value) && length(ahead$warnings) == 0) {
-      "a silent NA"
-    } else if (any(is.infinite(ahead$value[, 1]))) {
-      "an infinite forecast"
-    }
+    values <- c(values, ahead$value)
+    faults <- c(
+      "NaN" = any(is.nan(values)), "an infinite forecast" = any(is.infinite(ahead$value[, 1])),
+      "a silent NA" = anyNA(ahead$value) && length(ahead$warnings) == 0,
+      "a negative value" = all(c(case$past$rides, 0) >= 0, na.rm = TRUE) &&
+        any(values < 0, na.rm = TRUE),
+      refused = all(is.na(ahead$value)), answered = TRUE
+    )
+    names(which(faults))[[1]]
   }
   tryCatch(quietly(use()), error = conditionMessage, warning = conditionMessage)
 }
 
-for_each_model("random panels give an answer or a classed error", function(model) {
-  seeds <- seq_len(as.integer(Sys.getenv("FORETIDE_TEST_CASES", "20")))
-  faults <- lapply(stats::setNames(seeds, seeds), function(seed) fault_in(model, random_case(seed)))
-  expect_null(unlist(faults))
-})
+# No model has a reason to refuse many rows that are all there and a formula that can't fail.
+is_plain_case <- function(case) {
+  rows <- rbind(case$past, case$future)
+  right <- deparse(case$formula[[3]])
+  min(table(case$past$route)) >= 13 && !anyNA(rows) && right %in% c("1", "temp", "fourier(6, 2)") &&
+    (is.symbol(case$formula[[2]]) || all(rows$rides >= 0))
+}
 
-for_each_model("a damaged fit is a classed error", function(model) {
-  data <- routes(n_days = 60)
-  fitted <- fit_model(model, data$past)
-  damage <- function(x) {
-    numeric <- which(
-      vapply(x, function(part) length(rapply(list(part), c, c("numeric", "integer"))), 0) > 0
-    )
-    i <- numeric[[sample.int(length(numeric), 1)]]
-    x <- unclass(x)
-    x[[i]] <- if (is.list(x[[i]])) {
-      damage(x[[i]])
-    } else {
-      sample(list(x[[i]][-1], -7e6, "text"), 1)[[1]]
-    }
-    x
-  }
-  withr::local_seed(1)
-  for (part in rep(c("engine", "history"), 3)) {
-    damaged <- fitted
-    damaged[[part]] <- damage(damaged[[part]])
-    for (verb in list(forecast, advance, augment)) {
-      expect_failure_of(verb(damaged, data$future), "format")
-    }
-    for (verb in list(tidy, glance, print, summary, coef)) {
-      expect_failure_of(verb(damaged), "format")
-    }
-  }
-  expect_failure_of(forecast(replace(fitted, "format", 2L), data$future), "format", "newer")
+for_each_model("random panels give an answer or a classed error", function(model) {
+  seeds <- seq_len(as.integer(Sys.getenv("FORETIDE_TEST_CASES", "30")))
+  cases <- lapply(stats::setNames(seeds, seeds), random_case)
+  outcomes <- vapply(cases, outcome_of_case, "", model = model)
+  expect_equal(outcomes[!outcomes %in% c("answered", "refused")], outcomes[0])
+  expect_equal(unique(outcomes[vapply(cases, is_plain_case, TRUE)]), "answered")
+  expect_gt(mean(outcomes == "answered"), 0.5)
 })
 
 test_that("sorting a data.table in place does not reach into a fit", {

@@ -69,8 +69,11 @@ test_that("no small move of an estimate improves the fit", {
 })
 
 test_that("additive intervals have their closed form", {
-  model <- open_fit(ets_of(USAccDeaths, "AAA", damped = TRUE))
-  model$engine$fits[c("alpha", "beta", "gamma", "phi")] <- list(0.4, 0.1, 0.3, 0.9)
+  # Lowered past zero, since the bounds of an outcome that is never negative are not the normal's.
+  model <- with_learnt(ets_of(USAccDeaths - 9000, "AAA", damped = TRUE), function(learnt) {
+    learnt$fits[c("alpha", "beta", "gamma", "phi")] <- list(0.4, 0.1, 0.3, 0.9)
+    learnt
+  })
   j <- 1:39
   weights <- 0.4 + 0.1 * cumsum(0.9^j) + 0.3 * (j %% 12 == 0)
   ahead <- forecast(model, horizon = 40)

@@ -24,7 +24,7 @@ test_that("each calendar is inferred, through gaps, and continued", {
     time <- case[[1]]
     future <- length(time) - 2:0
     model <- fit_times(time[-c(5, 6, future)])
-    expect_equal(model$history$calendar$period, case[[2]])
+    expect_equal(model$history$timeline$period, case[[2]])
     expect_equal(forecast(model, horizon = 3)$time, time[future])
     expect_equal(forecast(model, data.frame(time = time[future]))$.horizon, 1:3)
   }
