@@ -2,6 +2,10 @@
 #pragma once
 
 #include <Rcpp/Lightest>
+#include <algorithm>
+#include <climits>
+#include <cmath>
+#include <cstddef>
 #include <stdexcept>
 #include <vector>
 
@@ -14,10 +18,40 @@ inline void require(bool holds, const char* what) {
   if (!holds) throw std::invalid_argument(what);
 }
 
+// Rcpp would cast any double to a size, which is undefined for NaN and for those out of range.
+inline std::size_t as_count(double count, const char* what, double least, double most) {
+  require(count >= least && count <= most, what);
+  return static_cast<std::size_t>(count);
+}
+
+inline std::size_t count_in(const Rcpp::List& list, const char* name, double least = 1,
+                            double most = INT_MAX) {
+  return as_count(list[name], name, least, most);
+}
+
+inline std::vector<std::size_t> as_counts(const Rcpp::NumericVector& numbers, const char* what,
+                                          double most = INT_MAX) {
+  std::vector<std::size_t> counts;
+  counts.reserve(numbers.size());
+  for (const double number : numbers) counts.push_back(as_count(number, what, 0, most));
+  return counts;
+}
+
+// NaN has no place in an order, so nothing that is to be sorted may hold one.
+inline bool has_nan(const Rcpp::NumericVector& values) {
+  return std::any_of(values.begin(), values.end(), [](double x) { return std::isnan(x); });
+}
+
+// Steps, and the gaps between them, are cast to 64-bit integers.
+inline void require_steps(const double* steps, std::size_t n) {
+  require(std::all_of(steps, steps + n, [](double step) { return std::abs(step) < 1e18; }),
+          "steps");
+}
+
 // `runtime` comes from new_runtime() in R/runtime.R.
 inline Runner as_runner(const Rcpp::List& runtime) {
   const Rcpp::Function report = runtime["report"];
-  return {Rcpp::as<std::size_t>(runtime["threads"]), [report](std::size_t done, std::size_t total) {
+  return {count_in(runtime, "threads"), [report](std::size_t done, std::size_t total) {
             Rcpp::checkUserInterrupt();
             report(static_cast<double>(done), static_cast<double>(total));
           }};

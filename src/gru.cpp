@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <cmath>
+#include <cstdint>
 #include <numeric>
 
 #include "gru/forecaster.h"
@@ -9,19 +10,18 @@ using namespace foretide;
 
 namespace {
 
-// `shape` comes from gru_shape() in R/gru-fit.R.
+// `shape` comes from gru_shape() in R/gru-fit.R. The limits are those of model_gru().
 gru::Architecture as_architecture(const Rcpp::List& shape) {
-  const neural::RegressionLoss loss{neural::RegressionLoss::Kind(count_in(shape, "loss", 0)),
+  const neural::RegressionLoss loss{neural::RegressionLoss::Kind(count_in(shape, "loss", 0, 2)),
                                     Rcpp::as<std::vector<double>>(shape["levels"])};
-  const std::size_t central = count_in(shape, "central") - 1;
-  require(central < loss.outputs() && count_in(shape, "loss", 0) <= 2, "loss");
-  return {count_in(shape, "lookback"),
-          count_in(shape, "horizon"),
-          count_in(shape, "hidden_units"),
-          count_in(shape, "layers"),
+  const std::size_t central = count_in(shape, "central", 1, loss.outputs()) - 1;
+  return {count_in(shape, "lookback", 1, 10000),
+          count_in(shape, "horizon", 1, 10000),
+          count_in(shape, "hidden_units", 1, 2048),
+          count_in(shape, "layers", 1, 16),
           count_in(shape, "n_series"),
-          count_in(shape, "embedding", 0),
-          gru::AttentionKind(count_in(shape, "attention", 0)),
+          count_in(shape, "embedding", 0, 256),
+          gru::AttentionKind(count_in(shape, "attention", 0, 2)),
           shape["dropout"],
           shape["teacher_forcing"],
           loss,
@@ -36,7 +36,7 @@ gru::Panel as_panel(const Rcpp::List& grid, const Rcpp::List& shape) {
   const Rcpp::NumericVector y = grid["y"];
   const Rcpp::NumericMatrix known = grid["known"];
   gru::Panel panel;
-  panel.starts = Rcpp::as<std::vector<std::size_t>>(grid["starts"]);
+  panel.starts = as_counts(grid["starts"], "grid");
   panel.change_scale = Rcpp::as<std::vector<float>>(grid["change_scale"]);
   panel.n_regressors = count_in(grid, "n_regressors", 0);
   panel.n_known = known.ncol();
@@ -72,6 +72,18 @@ std::vector<gru::Origin> as_origins(const Rcpp::List& table, const gru::Panel& p
   return origins;
 }
 
+// A network holds a shard's values at every step. This counts fewer of them than
+// check_network_size() in R/gru-fit.R, and allows a little more.
+neural::Layout checked_layout(const gru::Loader& loader) {
+  constexpr std::size_t kMostFloats = std::size_t{1} << 29;
+  const gru::Architecture& shape = loader.shape();
+  const std::uint64_t per_step = 7 * shape.units * shape.layers + loader.n_known();
+  const std::uint64_t values =
+      (shape.lookback + shape.horizon) * per_step + 2 * shape.lookback * shape.horizon;
+  require(values * neural::kLanes <= kMostFloats, "size of the network");
+  return loader.make_network().layout();
+}
+
 // What every entry point starts from.
 struct Setting {
   Setting(const Rcpp::List& r_shape, const Rcpp::List& grid, const Rcpp::List& r_origins)
@@ -79,7 +91,7 @@ struct Setting {
         panel(as_panel(grid, r_shape)),
         origins(as_origins(r_origins, panel)),
         loader(panel, shape),
-        layout(loader.make_network().layout()) {}
+        layout(checked_layout(loader)) {}
 
   gru::Architecture shape;
   gru::Panel panel;

@@ -8,14 +8,15 @@ using namespace foretide;
 
 namespace {
 
-// `shape` comes from mlp_shape() in R/mlp-fit.R.
+// `shape` comes from mlp_shape() in R/mlp-fit.R. The limits are those of model_mlp().
 mlp::Architecture as_architecture(const Rcpp::List& shape) {
-  const Rcpp::IntegerVector units = shape["hidden_units"];
-  require(units.size() > 0 && *std::min_element(units.begin(), units.end()) > 0, "hidden_units");
-  return {{units.begin(), units.end()},
-          count_in(shape, "classes", 0),
-          count_in(shape, "members"),
-          mlp::Curve(count_in(shape, "curve", 0)),
+  const std::vector<std::size_t> units = as_counts(shape["hidden_units"], "hidden_units", 8192);
+  require(!units.empty() && units.size() <= 32 && *std::min_element(units.begin(), units.end()) > 0,
+          "hidden_units");
+  return {units,
+          count_in(shape, "classes", 0, 100),
+          count_in(shape, "members", 1, 256),
+          mlp::Curve(count_in(shape, "curve", 0, 1)),
           shape["periodic"],
           shape["dropout"]};
 }
@@ -31,6 +32,10 @@ mlp::Table as_table(const Rcpp::List& inputs) {
   const std::size_t n_numbers = numbers.size();
   const std::size_t n_codes = codes.size();
   require(n_numbers + n_codes > 0 && levels.size() == codes.size(), "inputs");
+  const auto is_column = [rows](SEXP x) { return static_cast<std::size_t>(Rf_xlength(x)) == rows; };
+  require(std::all_of(numbers.begin(), numbers.end(), is_column) &&
+              std::all_of(codes.begin(), codes.end(), is_column),
+          "lengths of the inputs");
   mlp::Table table{rows,
                    n_numbers,
                    {levels.begin(), levels.end()},
@@ -38,7 +43,6 @@ mlp::Table as_table(const Rcpp::List& inputs) {
                    std::vector<std::uint32_t>(rows * n_codes)};
   for (std::size_t j = 0; j < n_numbers; ++j) {
     const Rcpp::NumericVector column = numbers[j];
-    require(static_cast<std::size_t>(column.size()) == rows, "numbers");
     std::size_t place = j;
     const double middle = centre.at(j);
     const double size = spread.at(j);
@@ -49,7 +53,7 @@ mlp::Table as_table(const Rcpp::List& inputs) {
   }
   for (std::size_t j = 0; j < n_codes; ++j) {
     const Rcpp::IntegerVector column = codes[j];
-    require(static_cast<std::size_t>(column.size()) == rows && levels[j] > 0, "codes");
+    require(levels[j] > 0, "codes");
     std::size_t place = j;
     for (const int code : column) {
       table.codes[place] = code > 0 && code <= levels[j] ? code : 0;
@@ -67,10 +71,10 @@ struct Task {
         targets{Rcpp::as<std::vector<float>>(r_targets["values"]),
                 Rcpp::as<std::vector<float>>(r_targets["weights"])} {
     require(targets.values.size() == table.rows && targets.weights.size() == table.rows, "targets");
-    for (const int row : Rcpp::IntegerVector(r_targets["rows"])) {
-      const float value = targets.values.at(row - 1);
+    rows = from_zero(r_targets["rows"], static_cast<R_xlen_t>(table.rows));
+    for (const std::size_t row : rows) {
+      const float value = targets.values[row];
       require(shape.classes == 0 || (value >= 0 && value < shape.classes), "classes");
-      rows.push_back(row - 1);
     }
     require(!rows.empty(), "rows");
   }
@@ -96,8 +100,8 @@ Rcpp::List mlp_train(const Rcpp::List& shape, const Rcpp::List& inputs, const Rc
                      task.rows,
                      {}};
   recipe.options.seconds = options["seconds"];
-  const Rcpp::IntegerVector folds = targets["folds"];
-  for (const int fold : folds) recipe.folds.push_back(fold - 1);
+  const std::vector<std::size_t> folds = as_counts(targets["folds"], "folds");
+  for (const std::size_t fold : folds) recipe.folds.push_back(fold - 1);
   const auto [lowest, highest] = std::minmax_element(folds.begin(), folds.end());
   require(recipe.folds.size() == task.rows.size() && (*lowest < *highest || *lowest == 0), "folds");
 

@@ -2,7 +2,6 @@
 #pragma once
 
 #include <algorithm>
-#include <climits>
 #include <cstddef>
 #include <vector>
 
@@ -10,12 +9,6 @@
 #include "neural/trainer.h"
 
 namespace foretide {
-
-inline std::size_t count_in(const Rcpp::List& list, const char* name, double least = 1) {
-  const double count = list[name];
-  require(count >= least && count <= INT_MAX, name);
-  return static_cast<std::size_t>(count);
-}
 
 // In R, weights are a named list of matrices, with a row for each of a layer's outputs.
 inline Rcpp::List to_r(const neural::Floats& weights, const neural::Layout& layout) {
@@ -31,10 +24,14 @@ inline Rcpp::List to_r(const neural::Floats& weights, const neural::Layout& layo
 }
 
 inline neural::Floats as_weights(const Rcpp::List& matrices, const neural::Layout& layout) {
+  // The layout's size can be trusted only once the matrices bear it out.
+  for (const auto& [name, tensor, spread] : layout.entries()) {
+    const auto size = static_cast<std::size_t>(Rf_xlength(matrices[name]));
+    require(size == tensor.rows * tensor.columns, "weights");
+  }
   neural::Floats weights(layout.size());
   for (const auto& [name, tensor, spread] : layout.entries()) {
     const Rcpp::NumericVector matrix = matrices[name];
-    require(static_cast<std::size_t>(matrix.size()) == tensor.rows * tensor.columns, "weights");
     for (R_xlen_t i = 0; i < matrix.size(); ++i) {
       weights[tensor.index(i % tensor.rows, i / tensor.rows)] = static_cast<float>(matrix[i]);
     }
@@ -58,7 +55,7 @@ inline neural::TrainingOptions as_training_options(const Rcpp::List& options) {
           count_in(options, "patience"),
           options["learn_rate"],
           options["clip"],
-          neural::Schedule(count_in(options, "schedule", 0)),
+          neural::Schedule(count_in(options, "schedule", 0, 2)),
           {options["weight_decay"]}};
 }
 
