@@ -10,22 +10,27 @@ namespace {
 
 constexpr std::array<const char*, 4> kOrderNames{"p", "q", "P", "Q"};
 
-std::size_t as_size(int value) {
-  require(value >= 0 && value <= 10000, "ARIMA order or period");
-  return static_cast<std::size_t>(value);
+// `max_arima_period`, and the differences in `arima_limits`, in R/model-arima.R.
+constexpr int kLongestPeriod = 400;
+constexpr int kMostDifferences = 3;
+
+std::size_t as_order(int order, int most = kLongestPeriod) {
+  return as_count(order, "ARIMA order", 0, most);
 }
+
+std::size_t as_period(int period) { return as_count(period, "period", 1, kLongestPeriod); }
 
 Settings as_settings(const Rcpp::List& settings) {
   const Rcpp::IntegerVector least = settings["least"];
   const Rcpp::IntegerVector most = settings["most"];
-  const auto range = [&](const char* name) {
-    return Range{as_size(least[name]), as_size(most[name])};
+  const auto range = [&](const char* name, int limit = kLongestPeriod) {
+    return Range{as_order(least[name], most[name]), as_order(most[name], limit)};
   };
   Settings result;
   for (const Factor factor : kFactors) result.orders[factor] = range(kOrderNames[factor]);
-  result.differences = range("d");
-  result.seasonal_differences = range("D");
-  result.period = as_size(settings["period"]);
+  result.differences = range("d", kMostDifferences);
+  result.seasonal_differences = range("D", kMostDifferences);
+  result.period = as_period(settings["period"]);
   result.intercept = settings["intercept"];
   result.stepwise = settings["stepwise"];
   if (!Rf_isNull(settings["drift"])) result.drift = Rcpp::as<bool>(settings["drift"]);
@@ -61,16 +66,16 @@ std::vector<Model> as_models(const Rcpp::List& fits, std::size_t n_regressors) {
   for (const Factor factor : kFactors) {
     const Rcpp::IntegerVector order = fits[kOrderNames[factor]];
     for (std::size_t i = 0; i < models.size(); ++i)
-      models[i].orders.of[factor] = as_size(order.at(i));
+      models[i].orders.of[factor] = as_order(order.at(i));
   }
   for (std::size_t i = 0; i < models.size(); ++i) {
     Model& model = models[i];
-    model.orders.period = as_size(period.at(i));
-    model.differencing = {as_size(d.at(i)), as_size(seasonal_d.at(i)), model.orders.period};
-    require(model.orders.period > 0 &&
-                model.differencing.degree() + model.orders.ar_degree() + model.orders.ma_degree() <=
-                    10000,
-            "size of the ARIMA state");
+    model.orders.period = as_period(period.at(i));
+    model.differencing = {as_order(d.at(i), kMostDifferences),
+                          as_order(seasonal_d.at(i), kMostDifferences), model.orders.period};
+    require(
+        model.differencing.degree() + model.orders.ar_degree() + model.orders.ma_degree() <= 10000,
+        "size of the ARIMA state");
     model.arma = leading(arma, i, model.orders.n_coefficients());
     model.regression = leading(regression, i, kFirstRegressor + n_regressors);
     model.sigma = sigma[i];
@@ -126,6 +131,7 @@ Rcpp::List arima_fit(const Rcpp::List& rows, const Rcpp::IntegerVector& chosen,
 Rcpp::List arima_predict(const Rcpp::List& fits, const Rcpp::List& past, const Rcpp::List& target,
                          const Rcpp::Nullable<Rcpp::NumericMatrix>& shocks,
                          const Rcpp::List& runtime) {
+  require(Rf_ncols(target["x"]) == Rf_ncols(past["x"]), "number of regressors");
   const std::vector<Model> models = as_models(fits, Rf_ncols(past["x"]));
   const auto make = [&](std::size_t i) { return make_forecaster(models.at(i)); };
   return predict_series(fits["series"], make, past, target, shocks, runtime);

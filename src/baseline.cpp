@@ -27,7 +27,9 @@ Rcpp::List baseline_fit(const Rcpp::List& rows, const Rcpp::DataFrame& wanted,
   const std::vector<baseline::Model> models = as_methods(wanted);
   std::vector<Fit> fits(series.size());
   as_runner(runtime).for_each(fits.size(), [&](std::size_t i, const Job& /*job*/) {
-    fits[i] = baseline::fit(series[i], models.at(i).method, models.at(i).period);
+    // Each point of a season takes memory, and all seasons that outlast the series fit alike.
+    const double period = std::min<double>(models.at(i).period, 2 * reach_of(series[i]) + 2);
+    fits[i] = baseline::fit(series[i], models[i].method, static_cast<std::size_t>(period));
   });
   return Rcpp::List::create(
       Rcpp::Named("rate") = collect<Rcpp::NumericVector>(fits, &Fit::rate),
@@ -46,7 +48,10 @@ Rcpp::List baseline_predict(const Rcpp::DataFrame& fits, const Rcpp::List& past,
   const Rcpp::NumericVector rate = fits["rate"];
   const Rcpp::NumericVector exposure = fits["exposure"];
   const Rcpp::NumericVector sigma = fits["sigma"];
+  // A season is kept only if the series has been through it.
+  const double longest_period = 1e5 + kStepsPerRow * Rf_xlength(past["step"]);
   for (std::size_t i = 0; i < models.size(); ++i) {
+    require(models[i].period <= longest_period, "period");
     models[i].rate = rate.at(i);
     models[i].exposure = exposure.at(i);
     models[i].sigma = sigma.at(i);

@@ -13,6 +13,9 @@ Enum as_choice(int code) {
   return static_cast<Enum>(code);
 }
 
+// The limit is `max_smoothing_period` in R/model-ets.R.
+void require_period(int period) { require(period >= 1 && period <= 10000, "period"); }
+
 std::vector<Form> as_forms(const Rcpp::List& table) {
   const Rcpp::IntegerVector error = table["error"], trend = table["trend"],
                             season = table["season"];
@@ -76,7 +79,7 @@ Rcpp::List fit_each(const Rcpp::List& rows, const Rcpp::IntegerVector& chosen,
 // [[Rcpp::export(rng = false)]]
 Rcpp::List ets_fit(const Rcpp::List& rows, const Rcpp::IntegerVector& chosen,
                    const Rcpp::List& forms, int period, const Rcpp::List& runtime) {
-  require(period >= 1, "period");
+  require_period(period);
   const std::vector<Form> wanted = as_forms(forms);
   return fit_each(rows, chosen, runtime, [&](const Series& series, const Job& job) {
     return fit(series, wanted, period, job);
@@ -86,7 +89,7 @@ Rcpp::List ets_fit(const Rcpp::List& rows, const Rcpp::IntegerVector& chosen,
 // [[Rcpp::export(rng = false)]]
 Rcpp::List theta_fit(const Rcpp::List& rows, const Rcpp::IntegerVector& chosen, int season,
                      bool test_season, int period, const Rcpp::List& runtime) {
-  require(period >= 1, "period");
+  require_period(period);
   const Kind kind = as_choice<Kind>(season);
   return fit_each(rows, chosen, runtime, [&](const Series& series, const Job& job) {
     return fit_theta(series, kind, test_season, period, job);
