@@ -15,9 +15,9 @@ class Panel {
   explicit Panel(const Rcpp::List& from)
       : n_rows(Rf_xlength(from["step"])),
         settings{Rcpp::as<double>(from["trend_memory"]), Rcpp::as<double>(from["trend_sd"]),
-                 Rcpp::as<Size>(from["patience"]), static_cast<Size>(Rf_nrows(from["drifts"])),
-                 Rcpp::as<Size>(from["n_kinds"])},
-        ends_(Rcpp::as<std::vector<Size>>(from["ends"])),
+                 count_in(from, "patience", 1, 1e18), static_cast<Size>(Rf_nrows(from["drifts"])),
+                 levels_in(from, "n_kinds", n_rows)},
+        bounds_(as_bounds(from["ends"], n_rows)),
         all_{n_rows,
              doubles(from["step"], n_rows),
              doubles(from["y"], n_rows),
@@ -25,17 +25,17 @@ class Panel {
              doubles(from["drifts"], n_rows * settings.n_drifts),
              {}} {
     for (const SEXP term : Rcpp::List(from["terms"])) all_.terms.push_back(as_term(term, n_rows));
-    ends_.insert(ends_.begin(), 0);
-    require(std::is_sorted(ends_.begin(), ends_.end()) && ends_.back() == n_rows, "series bounds");
+    require(bounds_.back() == n_rows && !all_.terms.empty(), "design");
+    require_steps(all_.step, n_rows);
   }
 
-  // Series are numbered from 1.
-  Size first(Size series) const { return ends_.at(series - 1); }
+  R_xlen_t n_series() const { return static_cast<R_xlen_t>(bounds_.size()) - 1; }
+  Size first(Size series) const { return bounds_.at(series); }
   const std::vector<mixed::Term>& terms() const { return all_.terms; }
 
   calendar::Rows rows(Size series) const {
     const Size skip = first(series);
-    calendar::Rows rows{ends_.at(series) - skip,
+    calendar::Rows rows{first(series + 1) - skip,
                         all_.step + skip,
                         all_.y + skip,
                         all_.kind + skip,
@@ -49,11 +49,28 @@ class Panel {
     return rows;
   }
 
+  // Rows that the state is to follow, which it can do only forwards.
+  calendar::Rows past_rows(Size series) const {
+    calendar::Rows past = rows(series);
+    require(std::is_sorted(past.step, past.step + past.size), "order of the steps");
+    return past;
+  }
+
+  bool suits(const Fit& fit) const {
+    const auto suits_term = [](const Vector& effects, const mixed::Term& term) {
+      return effects.empty() || effects.size() == term.width * term.n_levels;
+    };
+    return std::equal(fit.effects.begin(), fit.effects.end(), terms().begin(), terms().end(),
+                      suits_term) &&
+           fit.noises.size() == settings.n_kinds &&
+           fit.state.size() == 2 * (calendar::kFirstDrift + settings.n_drifts) + 1;
+  }
+
   const Size n_rows;
   const calendar::Settings settings;
 
  private:
-  std::vector<Size> ends_;
+  std::vector<Size> bounds_;
   calendar::Rows all_;
 };
 
@@ -63,11 +80,10 @@ struct Stored {
 };
 
 // `table` has the columns that calendar_fit() returns, and `series`.
-std::vector<Stored> as_fits(const Rcpp::List& table, const Panel& panel) {
-  const auto series = Rcpp::as<std::vector<Size>>(table["series"]);
+std::vector<Stored> as_fits(const Rcpp::List& table, const Panel& past, const Panel& target) {
+  const std::vector<Size> series = distinct_series(table["series"], past.n_series());
   std::vector<Stored> fits(series.size());
-  // Without the return type, this would give a proxy into a list that is already gone.
-  const auto cell = [&](const char* name, Size i) -> SEXP { return Rcpp::List(table[name]).at(i); };
+  const Rcpp::List effects = table["effects"], states = table["state"], noises = table["noises"];
   const auto number = [&](const char* name, Size i) {
     return doubles(table[name], fits.size())[i];
   };
@@ -76,28 +92,21 @@ std::vector<Stored> as_fits(const Rcpp::List& table, const Panel& panel) {
     fits[i].series = series[i];
     fit.scale = {number("multiplicative", i) != 0.0, number("shift", i), number("floor", i),
                  number("centre", i), number("spread", i)};
-    fit.effects = Rcpp::as<std::vector<Vector>>(cell("effects", i));
-    fit.state = Rcpp::as<Vector>(cell("state", i));
-    fit.noises = Rcpp::as<Vector>(cell("noises", i));
+    fit.effects = Rcpp::as<std::vector<Vector>>(effects.at(i));
+    fit.state = Rcpp::as<Vector>(states.at(i));
+    fit.noises = Rcpp::as<Vector>(noises.at(i));
     fit.variance = number("variance", i);
     fit.degrees = number("df", i);
-    fit.n_observed = static_cast<Size>(number("nobs", i));
-    const auto suits = [](const Vector& effects, const mixed::Term& term) {
-      return effects.empty() || effects.size() == term.width * term.n_levels;
-    };
-    require(std::equal(fit.effects.begin(), fit.effects.end(), panel.terms().begin(),
-                       panel.terms().end(), suits) &&
-                fit.noises.size() == panel.settings.n_kinds &&
-                fit.state.size() == 2 * (calendar::kFirstDrift + panel.settings.n_drifts) + 1,
-            "calendar model");
+    fit.n_observed = as_count(number("nobs", i), "nobs", 0, INT_MAX);
+    require(past.suits(fit) && target.suits(fit), "calendar model");
   }
   return fits;
 }
 
 template <class Work>
-void for_each_fit(const Rcpp::List& table, const Panel& panel, const Rcpp::List& runtime,
-                  const Work& work) {
-  const std::vector<Stored> fits = as_fits(table, panel);
+void for_each_fit(const Rcpp::List& table, const Panel& past, const Panel& target,
+                  const Rcpp::List& runtime, const Work& work) {
+  const std::vector<Stored> fits = as_fits(table, past, target);
   as_runner(runtime).for_each(
       fits.size(), [&](Size i, const Job& job) { work(fits[i].series, fits[i].fit, job); });
 }
@@ -110,11 +119,22 @@ Rcpp::List calendar_fit(const Rcpp::List& design, const std::vector<int>& series
                         const Rcpp::List& fixed, int form, const Rcpp::List& runtime) {
   const Panel panel(design);
   const auto spans = Rcpp::as<Vector>(design["spans"]);
-  const auto columns = Rcpp::as<std::vector<std::vector<Size>>>(fixed);
+  const std::vector<Size> chosen = distinct_series(Rcpp::wrap(series), panel.n_series());
+  std::vector<std::vector<Size>> columns;
+  for (const SEXP own : fixed) {
+    columns.push_back(as_counts(own, "fixed effects", panel.terms().back().width - 1.0));
+    require(!columns.back().empty(), "fixed effects");
+  }
   require(spans.size() + 1 == panel.terms().size() && columns.size() == series.size(), "design");
+  const auto is_penalised = [](const mixed::Term& term) {
+    return term.prior == mixed::Prior::kSpherical && term.width > 0;
+  };
+  require(std::all_of(panel.terms().begin(), panel.terms().end() - 1, is_penalised) &&
+              panel.terms().back().n_values == panel.n_rows,
+          "terms");
   std::vector<Fit> fits(series.size());
   as_runner(runtime).for_each(fits.size(), [&](Size i, const Job& job) {
-    fits[i] = calendar::fit(panel.rows(series[i]), panel.settings, calendar::Form(form), spans,
+    fits[i] = calendar::fit(panel.past_rows(chosen[i]), panel.settings, calendar::Form(form), spans,
                             columns[i], job);
   });
   Rcpp::List table;
@@ -147,20 +167,22 @@ Rcpp::List calendar_predict(const Rcpp::List& fits, const Rcpp::List& past_desig
                             const Rcpp::List& target_design, const Rcpp::List& windows,
                             const Rcpp::List& runtime) {
   const Panel past(past_design), target(target_design);
-  auto ends = Rcpp::as<std::vector<Size>>(windows["ends"]);
-  ends.insert(ends.begin(), 0);
-  const Size n = ends.back();
+  const Size n = Rf_xlength(windows["row"]);
+  const std::vector<Size> bounds = as_bounds(windows["ends"], n);
   const int* rows = codes(windows["row"], n, 0, target.n_rows);
   const double* origins = doubles(windows["origin"], n);
   Rcpp::NumericVector median(n, NA_REAL), sd(n, NA_REAL);
   double* medians = median.begin();
   double* sds = sd.begin();
-  for_each_fit(fits, target, runtime, [&](Size series, const Fit& fit, const Job& job) {
-    const Size first = ends.at(series - 1);
-    const calendar::Windows own{ends.at(series) - first, rows + first, origins + first};
+  for_each_fit(fits, past, target, runtime, [&](Size series, const Fit& fit, const Job& job) {
+    const Size first = bounds.at(series);
+    const calendar::Windows own{bounds.at(series + 1) - first, rows + first, origins + first};
     if (own.size == 0) return;
-    calendar::predict(past.rows(series), target.rows(series), past.settings, fit, own, job,
-                      medians + first, sds + first);
+    const calendar::Rows wanted = target.rows(series);
+    const Size last_row = *std::max_element(own.rows, own.rows + own.size);
+    require(last_row < wanted.size, "rows of the windows");
+    calendar::predict(past.past_rows(series), wanted, past.settings, fit, own, job, medians + first,
+                      sds + first);
   });
   return Rcpp::List::create(Named("mean") = median, Named("sd") = sd);
 }
@@ -176,9 +198,9 @@ Rcpp::NumericMatrix calendar_simulate(const Rcpp::List& fits, const Rcpp::List& 
   Rcpp::NumericMatrix result(shocks.nrow(), shocks.ncol());
   result.fill(NA_REAL);
   double* paths = result.begin();
-  for_each_fit(fits, target, runtime, [&](Size series, const Fit& fit, const Job& job) {
+  for_each_fit(fits, past, target, runtime, [&](Size series, const Fit& fit, const Job& job) {
     const Size first = target.first(series);
-    calendar::simulate(past.rows(series), target.rows(series), past.settings, fit, job,
+    calendar::simulate(past.past_rows(series), target.rows(series), past.settings, fit, job,
                        draws + first, target.n_rows, n_paths, paths + first);
   });
   return result;
@@ -194,8 +216,8 @@ Rcpp::NumericMatrix calendar_parts(const Rcpp::List& fits, const Rcpp::List& des
   Rcpp::NumericMatrix result(static_cast<int>(n),
                              static_cast<int>(n_processes + panel.terms().size()));
   double* parts = result.begin();
-  for_each_fit(fits, panel, runtime, [&](Size series, const Fit& fit, const Job& job) {
-    const calendar::Rows rows = panel.rows(series);
+  for_each_fit(fits, panel, panel, runtime, [&](Size series, const Fit& fit, const Job& job) {
+    const calendar::Rows rows = panel.past_rows(series);
     double* own = parts + panel.first(series);
     calendar::smooth(rows, panel.settings, fit, job, n, own);
     for (Size k = 0; k < rows.terms.size(); ++k) {

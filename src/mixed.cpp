@@ -6,17 +6,18 @@ using Rcpp::Named;
 
 namespace {
 
+// As R/mixed-formula.R allows.
+constexpr int kHighestOrder = 30;
+
 mixed::State as_state(const Rcpp::List& from, Size n) {
   mixed::State state;
   for (const int order : Rcpp::IntegerVector(from["orders"])) {
-    require(order >= 1, "autoregressive order");
-    state.orders.push_back(order);
+    state.orders.push_back(as_count(order, "autoregressive order", 1, kHighestOrder));
   }
-  state.n_groups = Rcpp::as<Size>(from["n_groups"]);
+  state.n_groups = levels_in(from, "n_groups", n);
   state.group = codes(from["group"], n, 1, state.n_groups);
   state.step = doubles(from["step"], n);
-  require(std::all_of(state.step, state.step + n, [](double x) { return std::abs(x) < 1e15; }),
-          "autoregressive steps");
+  require_steps(state.step, n);
   state.usual_gap = Rcpp::as<double>(from["usual_gap"]);
   const SEXP loadings = from["loadings"];
   if (!Rf_isNull(loadings)) state.loadings = doubles(loadings, n * state.orders.size());
@@ -31,7 +32,14 @@ mixed::Problem as_problem(const Rcpp::List& from) {
   problem.restricted = Rcpp::as<bool>(from["restricted"]);
   const Rcpp::List terms = from["terms"];
   for (const SEXP term : terms) problem.terms.push_back(as_term(term, n));
-  require(problem.terms.size() >= 2, "mixed model terms");
+  require(problem.terms.size() >= 2 && problem.terms.back().width == 1, "mixed model terms");
+  for (Size k = 0; k < problem.terms.size(); ++k) {
+    const mixed::Term& term = problem.terms[k];
+    const bool is_flat = term.prior == mixed::Prior::kFlat;
+    require(k < problem.n_penalised() ? !is_flat && term.width > 0
+                                      : is_flat && term.n_levels == 1 && term.level == nullptr,
+            "mixed model terms");
+  }
   if (!Rf_isNull(from["state"])) problem.state = as_state(from["state"], n);
   return problem;
 }
@@ -142,7 +150,7 @@ Rcpp::List mixed_predict(const Rcpp::List& from, const std::vector<double>& para
   const mixed::Request request{doubles(wanted["observed"], problem.n_rows),
                                codes(wanted["place"], problem.n_rows, 0, n), n,
                                Rcpp::as<bool>(wanted["one_step"])};
-  const auto seed = Rcpp::as<std::uint32_t>(wanted["seed"]);
+  const std::uint64_t seed = count_in(wanted, "seed", 0);
   const double* drive = shocks.begin();
   Vector means(n), variances(n), paths(n * n_paths);
   const Size units = n_paths > 0 ? 2 * n : n;
@@ -166,6 +174,10 @@ Rcpp::List mixed_roll(const Rcpp::List& from, const std::vector<double>& paramet
   const mixed::Windows windows{doubles(wanted["observed"], problem.n_rows),
                                codes(wanted["origin"], n, 1, problem.n_rows),
                                codes(wanted["target"], n, 1, problem.n_rows), n};
+  const double* step = problem.state.step;
+  for (Size i = 0; i < n; ++i) {
+    require(step[windows.origins[i] - 1] <= step[windows.targets[i] - 1], "order of the windows");
+  }
   Vector means(n), variances(n);
   const double excess = with_system(problem, runtime, n, [&](mixed::System& system, Job& job) {
     require(std::isfinite(evaluate(system, parameters)), "mixed model parameters");

@@ -16,7 +16,6 @@ inline const double* doubles(SEXP x, std::size_t n) {
 }
 
 inline const int* codes(SEXP x, std::size_t n, int least, std::size_t most) {
-  if (Rf_isNull(x)) return nullptr;
   require(TYPEOF(x) == INTSXP && static_cast<std::size_t>(Rf_xlength(x)) == n, "mixed model codes");
   const int* first = INTEGER(x);
   const auto in_range = [&](int code) { return code >= least && code <= static_cast<int>(most); };
@@ -24,20 +23,29 @@ inline const int* codes(SEXP x, std::size_t n, int least, std::size_t most) {
   return first;
 }
 
+inline const int* optional_codes(SEXP x, std::size_t n, int least, std::size_t most) {
+  return Rf_isNull(x) ? nullptr : codes(x, n, least, most);
+}
+
+// Each level or group takes memory, whether or not any of the `n` rows has it.
+inline std::size_t levels_in(const Rcpp::List& list, const char* name, std::size_t n) {
+  return count_in(list, name, 1, 1e6 + n);
+}
+
 inline mixed::Term as_term(const Rcpp::List& from, std::size_t n) {
   mixed::Term term;
   const SEXP values = from["values"];
-  term.prior = mixed::Prior(Rcpp::as<int>(from["prior"]));
+  require(Rf_isReal(values), "mixed model numbers");
+  term.prior = mixed::Prior(count_in(from, "prior", 0, 3));
   term.n_values = Rf_nrows(values);
   term.width = Rf_ncols(values);
   term.values = doubles(values, term.n_values * term.width);
-  term.n_levels = Rcpp::as<std::size_t>(from["n_levels"]);
+  term.n_levels = levels_in(from, "n_levels", n);
   term.separate = Rcpp::as<bool>(from["separate"]);
   term.unit = Rcpp::as<double>(from["unit"]);
-  term.level = codes(from["level"], n, 0, term.n_levels);
-  term.index = codes(from["index"], n, 1, term.n_values);
-  require(term.n_levels > 0 && (term.index != nullptr || term.n_values == 1 || term.n_values == n),
-          "mixed model term");
+  term.level = optional_codes(from["level"], n, 0, term.n_levels);
+  term.index = optional_codes(from["index"], n, 1, term.n_values);
+  require(term.index != nullptr || term.n_values == 1 || term.n_values == n, "mixed model term");
   return term;
 }
 
