@@ -1,3 +1,6 @@
+#include <algorithm>
+#include <limits>
+
 #include "conformal/quantile.h"
 #include "conformal/series.h"
 #include "conformal/table.h"
@@ -5,10 +8,23 @@
 
 using namespace foretide;
 
+namespace {
+
+// Each series keeps a factor for each point of its season. This allows a day of milliseconds.
+constexpr int kLongestPeriod = 100'000'000;
+
+// Ages are divided by a half-life, and by a fraction of it.
+void require_half_life(double half_life) {
+  require(half_life >= std::numeric_limits<double>::min(), "half-life");
+}
+
+}  // namespace
+
 // [[Rcpp::export(rng = false)]]
 Rcpp::List conformal_scale(const Rcpp::NumericVector& errors, int period, bool daily,
                            const Rcpp::IntegerVector& series, const Rcpp::IntegerVector& horizon) {
-  require(period >= 1 && series.size() == horizon.size(), "scaling settings");
+  require(period >= 1 && period <= kLongestPeriod && series.size() == horizon.size(),
+          "scaling settings");
   std::vector<conformal::Target> targets;
   for (R_xlen_t i = 0; i < series.size(); ++i) {
     targets.push_back(
@@ -26,7 +42,9 @@ Rcpp::List conformal_scale(const Rcpp::NumericVector& errors, int period, bool d
 Rcpp::NumericMatrix conformal_thresholds(const Rcpp::NumericVector& scores, int side,
                                          const Rcpp::NumericVector& probs, int method,
                                          double half_life, double rate, const Rcpp::List& runtime) {
-  require(side >= 0 && side <= 2 && method >= 0 && method <= 3 && half_life > 0.0, "method");
+  require(side >= 0 && side <= 2 && method >= 0 && method <= 3 && probs.size() > 0, "method");
+  require_half_life(half_life);
+  for (const double p : probs) require(p >= 0.0 && p <= 1.0, "probability");
   return to_r(conformal::thresholds(view_cube(scores), conformal::Side(side), view(probs),
                                     {conformal::Method(method), half_life, rate},
                                     as_runner(runtime)));
@@ -34,11 +52,13 @@ Rcpp::NumericMatrix conformal_thresholds(const Rcpp::NumericVector& scores, int 
 
 // [[Rcpp::export(rng = false)]]
 Rcpp::NumericMatrix conformal_shapes(const Rcpp::NumericVector& scores, double half_life) {
+  require_half_life(half_life);
   return to_r(conformal::shapes(view_cube(scores), half_life));
 }
 
 // [[Rcpp::export(rng = false)]]
 double conformal_order_statistic(const Rcpp::NumericVector& scores, double p) {
+  require(!has_nan(scores), "scores");
   std::vector<double> values(scores.begin(), scores.end());
   return conformal::order_statistic(values, p);
 }
@@ -50,7 +70,14 @@ Rcpp::NumericVector conformal_plus(const Rcpp::NumericMatrix& features,
                                    const Rcpp::NumericVector& scores, double p,
                                    const Rcpp::List& runtime) {
   const int n_models = loadings.size() > 0 ? loadings.nrow() : features.ncol();
-  require(model.size() == scores.size(), "number of scores");
+  require(model.size() == scores.size() && !has_nan(scores), "scores");
   const conformal::HeldOut held_out{view(loadings), from_zero(model, n_models), view(scores)};
+  if (loadings.size() > 0) {
+    // A model that no score belongs to may have no coefficients.
+    const auto is_known = [&](std::size_t row) { return held_out.loadings.row(row).is_finite(); };
+    require(loadings.ncol() == features.ncol() &&
+                std::all_of(held_out.model.begin(), held_out.model.end(), is_known),
+            "loadings");
+  }
   return to_r(conformal::plus_bounds(view(features), held_out, p, as_runner(runtime)));
 }

@@ -17,11 +17,13 @@ Rcpp::NumericMatrix neighbour_means(const Rcpp::List& engine, const Rcpp::Numeri
                                     const Rcpp::IntegerVector& skips, const Rcpp::List& runtime) {
   const Rcpp::NumericMatrix points = engine["points"];
   const Rcpp::NumericVector weights = engine["weights"];
-  const neighbours::Voters voters{as_points(points), as_points(values), weights.begin(),
-                                  engine["power"],   engine["k"],       engine["falloff"]};
+  const neighbours::Voters voters{as_points(points), as_points(values),     weights.begin(),
+                                  engine["power"],   count_in(engine, "k"), engine["falloff"]};
   require(points.size() > 0 && points.ncol() == queries.ncol() && skips.size() == queries.nrow() &&
-              values.nrow() == points.nrow() && weights.size() == points.nrow() && voters.k > 0,
+              values.nrow() == points.nrow() && weights.size() == points.nrow(),
           "shape of the neighbours");
+  require(voters.power >= 1.0 && !has_nan(points), "distances");
+  require(std::all_of(skips.begin(), skips.end(), [](int skip) { return skip >= 0; }), "skips");
   Rcpp::NumericMatrix means(queries.nrow(), values.ncol());
   neighbours::vote(voters, as_points(queries), skips.begin(), means.begin(), as_runner(runtime));
   return means;

@@ -1,5 +1,4 @@
-#include <Rcpp/Lightest>
-
+#include "bindings.h"
 #include "score/groups.h"
 #include "score/isotonic.h"
 #include "score/sweep.h"
@@ -9,13 +8,16 @@ using Rcpp::Named;
 
 namespace {
 
+// Each group takes memory, whether or not it has rows.
+constexpr double kMostEmptyGroups = 5e7;
+
 // `weights` is empty if there are none.
 score::Groups as_groups(R_xlen_t n_rows, const Rcpp::IntegerVector& group, int n_groups,
                         const Rcpp::NumericVector& weights) {
-  if (group.size() != n_rows || (weights.size() > 0 && weights.size() != n_rows)) {
-    Rcpp::stop("lengths of the values, groups and weights");
-  }
-  return {static_cast<std::size_t>(n_rows), static_cast<std::size_t>(n_groups), group.begin(),
+  require(group.size() == n_rows && (weights.size() == 0 || weights.size() == n_rows),
+          "lengths of the values, groups and weights");
+  return {static_cast<std::size_t>(n_rows),
+          as_count(n_groups, "number of groups", 0, n_rows + kMostEmptyGroups), group.begin(),
           weights.size() > 0 ? weights.begin() : nullptr};
 }
 
@@ -39,7 +41,7 @@ std::vector<double> max_by_group(const Rcpp::NumericVector& values,
 Rcpp::List sweep_by_group(const Rcpp::NumericVector& scores, const Rcpp::IntegerVector& classes,
                           int event, const Rcpp::IntegerVector& group, int n_groups,
                           const Rcpp::NumericVector& weights, bool areas_only) {
-  if (classes.size() != scores.size()) Rcpp::stop("lengths of the scores and classes");
+  require(classes.size() == scores.size(), "lengths of the scores and classes");
   const score::Ranking ranking{as_groups(scores.size(), group, n_groups, weights), scores.begin(),
                                classes.begin(), event};
   if (areas_only) {
