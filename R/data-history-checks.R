@@ -64,11 +64,13 @@ check_gaps <- function(history, sorted) {
   }
 }
 
+# A saved history may have been edited.
 check_history <- function(history) {
   n <- nrow(history$data)
-  per_row <- history[c("series", "mark", if (has_index(history)) "step")]
+  numbers <- history[c("series", "mark", if (has_index(history)) "step")]
+  if (is.null(history$classes)) numbers$outcome <- history$data[[history$outcome]]
   stopifnot(
-    all(lengths(per_row) == n), all(vapply(per_row, is.numeric, TRUE)),
-    n == 0L || min(history$series) >= 1L && max(history$series) <= n_series(history)
+    vapply(c(numbers, history$data), NROW, 0) == n, vapply(numbers, is.numeric, TRUE),
+    min(history$series, 1L) >= 1L, max(history$series, 1L) <= n_series(history)
   )
 }

@@ -81,7 +81,7 @@ with_constants <- function(expr, bindings) {
     return(sym(deparse1(expr)))
   }
   parts <- which(vapply(as.list(expr), is.call, TRUE))
-  if (is_call(expr, c("<-", "<<-", "="))) parts <- setdiff(parts, 2L)
+  if (is_call(expr, "<<-")) parts <- setdiff(parts, 2L)
   for (i in parts) expr[[i]] <- with_constants(expr[[i]], bindings)
   expr
 }
@@ -125,8 +125,6 @@ freeze_value <- function(value, name, callers) {
   }
   bare <- utils::removeSource(value)
   globals <- codetools::findGlobals(bare, merge = FALSE)$variables
-  # A name that the function assigns to is its own.
-  globals <- setdiff(globals, codetools::findFuncLocals(formals(bare), body(bare)))
   bindings <- freeze_code(bare, picked_parts(body(bare), globals), callers = c(callers, value))
   list(
     code = call("function", formals(bare), with_constants(body(bare), bindings)),

@@ -49,7 +49,11 @@ learn_classes <- function(spec, input) {
 #' @noRd
 settle_spec <- function(spec, input, classes = NULL) {
   if (!is.null(classes)) spec <- for_classes(spec)
-  if (!is.null(spec$members)) spec$members <- lapply(spec$members, settle_spec, input, classes)
+  if (!is.null(spec$members)) {
+    # Only the members' means count, so conformal intervals of their own would be wasted.
+    members <- lapply(spec$members, replace, "conformal", NULL)
+    spec$members <- lapply(members, settle_spec, input, classes)
+  }
   columns <- names(input$data)
   roles <- c(input$key, input$index, parse_outcome(spec$formula)$name, input$weights)
   spec$formula <- expand_dot(spec$formula, setdiff(columns, c(roles, input$grouping)))

@@ -75,7 +75,8 @@ formula_parts.foretide_custom <- function(spec) {
   right <- with_constants(spec$formula[[3L]], spec$bindings)
   timed <- time_term_calls(right)
   constants <- names(Filter(function(binding) "value" %in% names(binding), spec$bindings))
-  columns <- setdiff(all.vars(name_time_terms(right)), c(names(timed), constants))
+  right <- name_time_terms(right)
+  columns <- setdiff(intersect(all.vars(right), free_variables(right)), c(names(timed), constants))
   list(regressors = 1, extras = c(set_names(syms(columns), columns), timed[unique(names(timed))]))
 }
 

@@ -88,9 +88,7 @@ specialise.foretide_ensemble <- function(spec, has_index) {
 
 #' @export
 plan_model.foretide_ensemble <- function(spec, history) {
-  # Only the members' means count, so conformal intervals of their own would be wasted.
-  members <- lapply(spec$members, replace, "conformal", NULL)
-  layer <- new_ensemble(lapply(members, plan_layers, history), spec$settings)
+  layer <- new_ensemble(lapply(spec$members, plan_layers, history), spec$settings)
   if (!has_index(history)) {
     return(new_layer("errors", inner = layer))
   }

@@ -101,7 +101,7 @@ summary.foretide_fit <- function(object, ...) {
   estimates <- if (inherits(model, "foretide_ensemble_fit")) {
     list(leaderboard = tidy(model, type = "leaderboard"))
   } else if (inherits(model, c("foretide_gru_fit", "foretide_mlp_fit"))) {
-    list(kept_epochs = vec_slice(tidy(model), tidy(model)$kept))
+    list(kept_epochs = from_fit(vec_slice(tidy(model), tidy(model)$kept)))
   }
   estimates <- estimates %||% list(coefficients = tidy(model))
   inject(new_summary(model, !!!estimates, statistics = glance(model)))

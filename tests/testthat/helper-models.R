@@ -54,6 +54,30 @@ forecasters <- list(
   linear = forecaster(model_linear, trends = FALSE)
 )
 
+# What can go around any specification.
+wrappers <- list(
+  conformalize = function(spec) conformalize(spec, horizon = 7),
+  ensemble = function(spec) model_ensemble(list(spec, spec), "mean", horizon = 7),
+  mixture = function(spec) {
+    model_ensemble(list(spec, model_baseline(update(spec$formula, ~1))), horizon = 7)
+  }
+)
+
+# Every forecaster, bare and inside every wrapper. CRAN has time only for the bare ones.
+wrapped_forecasters <- function() {
+  wrap <- function(model, wrapper) {
+    make <- function(...) wrapper(model$make(...))
+    utils::modifyList(model, list(make = make, per_series = FALSE, bare = model))
+  }
+  chosen <- if (identical(Sys.getenv("NOT_CRAN"), "true")) wrappers
+  wrapped <- lapply(chosen, function(wrapper) lapply(forecasters, wrap, wrapper))
+  c(forecasters, unlist(wrapped, recursive = FALSE))
+}
+
+for_each_wrapping <- function(description, test, having = character()) {
+  for_each_model(description, test, having, wrapped_forecasters())
+}
+
 # Runs `test(model)` for each forecaster with all the properties in `having`.
 for_each_model <- function(description, test, having = character(), models = forecasters) {
   for (name in names(models)) {

@@ -1,4 +1,4 @@
-series <- data.frame(time = c(1:5, 7:10), y = c(3, 8, 4, 9, 6, -5, 12, 8, 11))
+series <- data.frame(time = c(1:5, 7:10), y = 100 + c(3, 8, 4, 9, 6, 5, 12, 8, 11))
 
 baseline_ahead <- function(method, ...) {
   forecast(fit(model_baseline(y ~ 1, method, ...), series, index = time), horizon = 3, level = 0.9)
@@ -11,10 +11,10 @@ spread <- function(ahead) {
 test_that("each method equals its closed form, across a gap", {
   change <- diff(series$y)
   elapsed <- diff(series$time)
-  expect_equal(baseline_ahead("naive")$.pred, rep(11, 3))
+  expect_equal(baseline_ahead("naive")$.pred, rep(111, 3))
   expect_equal(spread(baseline_ahead("naive")), sqrt(mean(change^2 / elapsed) * 1:3))
 
-  expect_equal(baseline_ahead("drift")$.pred, 11 + 8 / 9 * 1:3)
+  expect_equal(baseline_ahead("drift")$.pred, 111 + 8 / 9 * 1:3)
   variance <- sum((change - 8 / 9 * elapsed)^2 / elapsed) / 7
   expect_equal(spread(baseline_ahead("drift")), sqrt(variance * 1:3 * (1 + 1:3 / 9)))
 
@@ -22,7 +22,7 @@ test_that("each method equals its closed form, across a gap", {
   expect_equal(spread(baseline_ahead("mean")), rep(sd(series$y) * sqrt(1 + 1 / 9), 3))
 
   seasonal <- baseline_ahead("seasonal", period = 2)
-  expect_equal(seasonal$.pred, c(8, 11, 8))
+  expect_equal(seasonal$.pred, c(108, 111, 108))
   expect_equal(spread(seasonal), sqrt(mean(c(1, 4, 1, 9, 1, 9 / 2, 1)) * c(1, 1, 2)))
 })
 

@@ -47,12 +47,14 @@ test_that("intervals widen past the calibrated horizon where levels drift", {
   rows <- data.frame(id = rep(1:400, each = 800), time = 1:800)
   rows$y <- rnorm(nrow(rows)) + stats::ave(rnorm(nrow(rows), sd = 0.2), rows$id, FUN = cumsum)
   model <- fit(model_boost(y ~ 1, trees = 20, learn_rate = 0.3), rows[rows$time <= 600, ], time, id)
-  ahead <- forecast(model, rows[rows$time %in% c(605, 66:70 * 10), ], level = 0.9)
-  far <- ahead$time > 650
-  width <- ahead$.pred_upper - ahead$.pred_lower
-  expect_gt(mean(width[far]), 1.5 * mean(width[!far]))
+  ahead <- forecast(model, rows[rows$time %in% c(605, 66:80 * 10), ], level = 0.9)
+  width <- tapply(ahead$.pred_upper - ahead$.pred_lower, ahead$time, mean)
+  expect_gt(width[["700"]], 1.5 * width[["605"]])
   # A series' far errors share its drift, so each counts once. Their sampling error allows 0.064.
-  expect_coverage(is_covered(ahead, ahead$y)[far], 0.9, calibration = 400, test = 400)
+  covered <- is_covered(ahead, ahead$y)
+  expect_coverage(covered[ahead$time %in% 660:700], 0.9, calibration = 400, test = 400)
+  # The held-out stretch is 120 steps long, and says little of what lies beyond.
+  expect_gt(mean(covered[ahead$time > 700]), 0.7)
 })
 
 test_that("holidays are learnt across series of very different sizes", {

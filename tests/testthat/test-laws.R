@@ -1,4 +1,4 @@
-for_each_model("row and column order change only the order of the output", function(model) {
+for_each_wrapping("row and column order change only the order of the output", function(model) {
   data <- routes(seed = 2)
   expected <- fit_model(model, data$past)
   withr::local_seed(2)
@@ -11,7 +11,7 @@ for_each_model("row and column order change only the order of the output", funct
   expect_equal(fitted(shuffled), fitted(expected)[past_order])
 })
 
-for_each_model("the outcome's units change only the scale of the output", function(model) {
+for_each_wrapping("the outcome's units change only the scale of the output", function(model) {
   data <- routes(seed = 3)
   expected <- numbers(forecast(fit_model(model, data$past), data$future))
   for (unit in c(1e6, 1e-6)) {
@@ -22,7 +22,7 @@ for_each_model("the outcome's units change only the scale of the output", functi
   }
 })
 
-for_each_model("absent rows and missing outcomes are the same thing", function(model) {
+for_each_wrapping("absent rows and missing outcomes are the same thing", function(model) {
   data <- routes(seed = 4)
   gaps <- c(20, 61:64, 150, 230)
   blanked <- data$past
@@ -34,7 +34,7 @@ for_each_model("absent rows and missing outcomes are the same thing", function(m
   )
 })
 
-for_each_model("a row's horizon comes from its time stamp", function(model) {
+for_each_wrapping("a row's horizon comes from its time stamp", function(model) {
   data <- routes(seed = 5)
   fitted <- fit_model(model, data$past, rides ~ 1)
   whole <- forecast(fitted, data$future)
@@ -44,7 +44,7 @@ for_each_model("a row's horizon comes from its time stamp", function(model) {
   expect_equal(numbers(forecast(fitted, horizon = 7)), numbers(whole))
 })
 
-for_each_model("a panel equals each series alone", having = "per_series", function(model) {
+for_each_wrapping("a panel equals each series alone", having = "per_series", function(model) {
   data <- routes(names = c("blue", "green", "red"), seed = 6)
   past <- data$past[-c(1:30, 200:204), ]
   together <- forecast(fit_model(model, past), data$future)
@@ -55,7 +55,7 @@ for_each_model("a panel equals each series alone", having = "per_series", functi
   }
 })
 
-for_each_model("the outcome in future rows is never read", function(model) {
+for_each_wrapping("the outcome in future rows is never read", function(model) {
   data <- routes(seed = 7)
   fitted <- fit_model(model, data$past)
   expected <- numbers(forecast(fitted, data$future))
@@ -63,7 +63,7 @@ for_each_model("the outcome in future rows is never read", function(model) {
   expect_identical(numbers(forecast(fitted, data$future[names(data$future) != "rides"])), expected)
 })
 
-for_each_model("no later outcome changes a fitted value", having = "built_in", function(model) {
+for_each_wrapping("no later row changes a fitted value", having = "built_in", function(model) {
   data <- routes(seed = 8)
   fitted <- fit_model(model, data$past)
   cut <- sort(unique(data$future$date))[[4]]
@@ -80,7 +80,7 @@ for_each_model("no later outcome changes a fitted value", having = "built_in", f
   )
 })
 
-for_each_model("advancing in two calls equals advancing in one", function(model) {
+for_each_wrapping("advancing in two calls equals advancing in one", function(model) {
   data <- routes(seed = 9)
   fitted <- fit_model(model, data$past)
   parts <- split(
@@ -93,7 +93,7 @@ for_each_model("advancing in two calls equals advancing in one", function(model)
   )
 })
 
-for_each_model("one thread equals two", function(model) {
+for_each_wrapping("one thread equals two", function(model) {
   data <- routes(names = letters[1:4], seed = 10)
   results <- lapply(1:2, function(threads) {
     withr::local_options(foretide.threads = threads)
@@ -103,7 +103,7 @@ for_each_model("one thread equals two", function(model) {
   expect_identical(results[[1]], results[[2]])
 })
 
-for_each_model("a fit is plain data, without unused columns", having = "built_in", function(model) {
+for_each_wrapping("a fit is plain data, and no more", having = "built_in", function(model) {
   is_plain <- function(x) {
     parts <- c(if (is.list(x) || is.call(x)) as.list(unclass(x)), attributes(x))
     !typeof(x) %in% c("environment", "closure", "externalptr") &&
@@ -124,7 +124,9 @@ test_that("a saved fit gives the same answers in a new R process", {
   data <- routes(seed = 11)
   warm <- function(x) pmax(x - threshold, 0)
   threshold <- 15
-  usable <- Filter(function(model) rlang::is_installed(c("stats", model$package)), forecasters)
+  usable <- Filter(
+    function(model) rlang::is_installed(c("stats", model$package)), wrapped_forecasters()
+  )
   fits <- lapply(usable, fit_model, data$past, log(rides) ~ warm(temp) + poly(temp, 2))
   path <- withr::local_tempfile(fileext = ".rds")
   saveRDS(fits, path)
@@ -134,7 +136,7 @@ test_that("a saved fit gives the same answers in a new R process", {
   expect_identical(lapply(elsewhere, numbers), lapply(lapply(fits, forecast, data$future), numbers))
 })
 
-for_each_model("nothing after an origin changes its backtest", function(model) {
+for_each_wrapping("nothing after an origin changes its backtest", function(model) {
   past <- routes(n_days = 90, seed = 12)$past
   origin <- max(past$date) - 5
   run <- function(rows) {

@@ -61,12 +61,12 @@ outcome_of_case <- function(model, case) {
   tryCatch(quietly(use()), error = conditionMessage, warning = conditionMessage)
 }
 
-# No model has a reason to refuse many rows that are all there and a formula that can't fail.
+# No model has a reason to refuse a fair number of rows and a formula that can't fail.
 is_plain_case <- function(case) {
   rows <- rbind(case$past, case$future)
-  right <- deparse(case$formula[[3]])
-  min(table(case$past$route)) >= 13 && !anyNA(rows) && right %in% c("1", "temp", "fourier(6, 2)") &&
-    (is.symbol(case$formula[[2]]) || all(rows$rides >= 0))
+  min(tapply(!is.na(case$past$rides), case$past$route, sum)) >= 20 && !anyNA(rows$temp) &&
+    !grepl("kind|lag|poly", deparse(case$formula[[3]])) &&
+    (is.symbol(case$formula[[2]]) || all(rows$rides >= 0, na.rm = TRUE))
 }
 
 for_each_model("random panels give an answer or a classed error", function(model) {
