@@ -81,6 +81,10 @@ gru_gradient <- function(shape, grid, origins, weights, seed) {
     .Call(`_foretide_gru_gradient`, shape, grid, origins, weights, seed)
 }
 
+lag_features <- function(past_rows, target_rows, chosen, level, settings, runtime) {
+    .Call(`_foretide_lag_features`, past_rows, target_rows, chosen, level, settings, runtime)
+}
+
 linear_resample <- function(influence, residuals, times, seed, runtime) {
     .Call(`_foretide_linear_resample`, influence, residuals, times, seed, runtime)
 }

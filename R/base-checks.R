@@ -98,3 +98,9 @@ check_spec <- function(x, arg = caller_arg(x)) {
 is_spec_list <- function(x) {
   is_bare_list(x) && all(vapply(x, inherits, TRUE, "foretide_spec"))
 }
+
+# For the package's own structures, which a user can break only by editing a fit.
+check_same_size <- function(parts) {
+  sizes <- list_sizes(parts)
+  if (any(sizes != sizes[1L])) stop("Its parts have different numbers of rows.")
+}

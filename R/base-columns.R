@@ -11,13 +11,18 @@ as_table <- function(data, arg = caller_arg(data)) {
 }
 
 as_tidy <- function(columns) {
-  tibble::new_tibble(new_data_frame(as.list(columns)))
+  new_data_frame(as.list(columns), class = c("tbl_df", "tbl"))
 }
 
 # `arg` names the argument that holds `selection`, a quosure.
 select_columns <- function(data, selection, arg, single = FALSE) {
   if (quo_is_null(selection)) {
     return(character())
+  }
+  # Most selections are one name, and tidyselect takes longer than a small fit.
+  name <- quo_get_expr(selection)
+  if ((is_symbol(name) || is_string(name)) && sum(names(data) == as_string(name)) %in% 1L) {
+    return(as_string(name))
   }
   chosen <- with_failure(
     names(tidyselect::eval_select(selection, data, allow_rename = FALSE, error_call = NULL)),

@@ -2,5 +2,6 @@
 #' @rawNamespace import(rlang, except = "%|%")
 #' @import vctrs
 #' @importFrom Rcpp sourceCpp
+#' @importFrom tibble as_tibble
 #' @useDynLib foretide, .registration = TRUE
 "_PACKAGE"

@@ -28,3 +28,7 @@ plain_order <- function(...) {
   keys <- lapply(unname(list(...)), function(x) if (is.character(x)) enc2utf8(x) else x)
   do.call(order, c(keys, method = "radix"))
 }
+
+without_nulls <- function(x) {
+  x[!vapply(x, is.null, TRUE)]
+}

@@ -29,7 +29,7 @@ parsnip_fit <- function(model, formula, data, weights = NULL, ...) {
   check_choice(model, unique(vapply(parsnip_engines, `[[`, "", "model")))
   data <- as_table(data)
   data$.weights <- if (!is.null(weights)) as.double(unclass(weights))
-  spec <- exec(model, formula, !!!Filter(Negate(is.null), list(...)))
+  spec <- exec(model, formula, !!!without_nulls(list(...)))
   fit(spec, data, weights = !!(if (!is.null(weights)) ".weights"))
 }
 

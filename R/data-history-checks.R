@@ -66,11 +66,9 @@ check_gaps <- function(history, sorted) {
 
 # A saved history may have been edited.
 check_history <- function(history) {
-  n <- nrow(history$data)
   numbers <- history[c("series", "mark", if (has_index(history)) "step")]
   if (is.null(history$classes)) numbers$outcome <- history$data[[history$outcome]]
-  stopifnot(
-    vapply(c(numbers, history$data), NROW, 0) == n, vapply(numbers, is.numeric, TRUE),
-    min(history$series, 1L) >= 1L, max(history$series, 1L) <= n_series(history)
-  )
+  check_same_size(c(numbers, history$data, list(history$data)))
+  in_range <- min(history$series, 1L) >= 1L && max(history$series, 1L) <= n_series(history)
+  if (!all(vapply(numbers, is.numeric, TRUE)) || !in_range) stop("Its history is not whole.")
 }

@@ -52,9 +52,9 @@ dist_on_scale <- function(dist, transform) {
 #' @param with_sd A character vector: the dists whose `sd` counts.
 #' @noRd
 dist_combine <- function(dists, weights, with_sd = names(dists)) {
-  reason <- Reduce(`%|%`, Filter(Negate(is.null), lapply(dists, dist_part, "reason")))
+  reason <- Reduce(`%|%`, without_nulls(lapply(dists, dist_part, "reason")))
   average <- function(read, names = base::names(dists)) {
-    values <- Filter(Negate(is.null), lapply(dists[names], read))
+    values <- without_nulls(lapply(dists[names], read))
     if (length(values) == 0L) {
       return(NULL)
     }

@@ -12,8 +12,8 @@
 #   transform  the name of the scale that the columns are on, from dist-transforms.R
 
 new_dist <- function(columns, df = Inf, probs = NULL, transform = "identity") {
-  columns <- columns[!vapply(columns, is.null, TRUE)]
-  stopifnot(vapply(columns, NROW, 0) == NROW(columns[[1L]]))
+  columns <- without_nulls(columns)
+  check_same_size(columns)
   structure(
     list(columns = columns, df = df, probs = probs, transform = transform), class = "foretide_dist"
   )
@@ -34,8 +34,9 @@ dist_of_matrix <- function(values) {
 
 # Sets columns by name. NULL leaves one as it is.
 dist_with <- function(dist, ...) {
-  given <- Filter(Negate(is.null), list(...))
-  new_dist(replace(dist$columns, names(given), given), dist$df, dist$probs, dist$transform)
+  given <- without_nulls(list(...))
+  dist$columns[names(given)] <- given
+  dist
 }
 
 dist_with_grid <- function(dist, quantiles, probs, gridded = TRUE) {

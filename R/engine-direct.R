@@ -82,13 +82,13 @@ direct_training_rows <- function(engine, past) {
   n <- length(usable)
   count <- min(max(2 * n, direct_row_range[[1L]]), 8 * n, direct_row_range[[2L]])
   target <- usable[ceiling(seq_len(count) * (n / count) - 1e-6)]
-  memory <- direct_memory(engine, past)
+  first <- group_min(rows$step[usable], past$series[usable])
   pairs <- data_frame(series = past$series[target], step = rows$step[target])
-  room <- pmin(pairs$step - memory$first[pairs$series] - memory$period + 1, learnt$horizon)
+  room <- pmin(pairs$step - first[pairs$series] - max(learnt$seasons$periods) + 1, learnt$horizon)
   pairs$origin <- pairs$step - floor((pmax(room, 0) + 1)^((seq_len(count) * 0.6180339887) %% 1))
   pairs <- vec_slice(pairs, room >= 1)
   target <- target[room >= 1]
-  features <- direct_features(memory, pairs, known_features(engine, vec_slice(past, target)), learnt)
+  features <- direct_features(learnt, rows, pairs, known_features(engine, vec_slice(past, target)))
   y <- (rows$y[target] - learnt$centre[pairs$series]) / learnt$unit[pairs$series] - features$base
   codes <- c(1L, if (!is.null(engine$spec$holidays)) ncol(features$x) - 3L)
   list(x = features$x, y = without_noise(y), categorical = codes, target = target)
@@ -98,10 +98,10 @@ direct_training_rows <- function(engine, past) {
 forecast_targets.foretide_direct_engine <- function(engine, past, targets, probs) {
   learnt <- engine$learnt
   panel <- later_of(targets) %||% past
-  memory <- direct_memory(engine, past)
+  seen <- series_rows(past, learnt$period)
   known <- known_features(engine, panel)
   pairs <- data_frame(
-    series = targets$series, origin = series_rows(past, learnt$period)$step[targets$origin],
+    series = targets$series, origin = seen$step[targets$origin],
     step = series_rows(panel, learnt$period)$step[targets$row]
   )
   # The hour that is lived twice is no later on the clock than its origin.
@@ -110,7 +110,7 @@ forecast_targets.foretide_direct_engine <- function(engine, past, targets, probs
   values <- unlist(lapply(cli::cli_progress_along(batches, "Forecasting"), function(i) {
     rows <- batches[[i]]
     batch <- vec_slice(pairs, rows)
-    features <- direct_features(memory, batch, vec_slice(known, targets$row[rows]), learnt)
+    features <- direct_features(learnt, seen, batch, vec_slice(known, targets$row[rows]))
     features$base + learner_predict(engine, learnt$learner, features$x)
   }))
   dist_normal(learnt$centre[pairs$series] + learnt$unit[pairs$series] * values)

@@ -104,7 +104,7 @@ by_model <- function(x, by) {
 
 threshold_options <- function(rule, beta, costs, at_least) {
   check_choice(rule, names(threshold_rules))
-  options <- Filter(Negate(is.null), list(beta = beta, costs = costs, at_least = at_least))
+  options <- without_nulls(list(beta = beta, costs = costs, at_least = at_least))
   own <- switch(rule, fbeta = "beta", cost = "costs", precision = , recall = "at_least")
   idle <- setdiff(names(options), own)
   if (length(idle) > 0L) {

@@ -69,8 +69,11 @@ evaluate_blueprint <- function(blueprint, history, rows = NULL) {
 }
 
 design_matrix <- function(terms, frame) {
-  if (length(frame) == 0L && attr(terms, "intercept") == 1L) {
-    return(matrix(rep(1, nrow(frame)), ncol = 1L, dimnames = list(NULL, "(Intercept)")))
+  # Plain numbers need none of model.matrix()'s work.
+  if (identical(attr(terms, "term.labels"), names(frame)) && all(vapply(frame, is.vector, NA))) {
+    columns <- c(list("(Intercept)" = rep(1, nrow(frame)))[attr(terms, "intercept")], frame)
+    values <- as.double(unlist(columns, use.names = FALSE))
+    return(matrix(values, nrow(frame), length(columns), dimnames = list(NULL, names(columns))))
   }
   attr(frame, "terms") <- terms
   x <- stats::model.matrix(terms, frame)

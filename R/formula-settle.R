@@ -65,7 +65,7 @@ settle_spec <- function(spec, input, classes = NULL) {
 # Joins the events and holidays of the model to those of the data. `events` becomes a list of tables
 # from as_events(), and `holidays` a value from as_holidays().
 with_events <- function(spec, input) {
-  given <- function(name) Filter(Negate(is.null), list(spec$settings[[name]], input[[name]]))
+  given <- function(name) without_nulls(list(spec$settings[[name]], input[[name]]))
   spec$events <- lapply(given("events"), as_events, input$key)
   holidays <- unique(lapply(given("holidays"), as_holidays))
   if (length(holidays) > 1L) {
@@ -75,6 +75,6 @@ with_events <- function(spec, input) {
     ))
   }
   spec$holidays <- holidays[1L][[1L]]
-  spec$settings[c("events", "holidays")] <- NULL
+  spec$settings$events <- spec$settings$holidays <- NULL
   spec
 }

@@ -19,7 +19,7 @@ layer_trial.foretide_ensemble_layer <- function(layer, history, trial) {
   tried <- try_members(layer, history, trial, outcomes)
   layer <- tried$layer
   layer$nobs <- tried$nobs
-  layer$has_sd <- names(Filter(Negate(is.null), lapply(tried$dists, dist_sd)))
+  layer$has_sd <- names(without_nulls(lapply(tried$dists, dist_sd)))
   combined <- combine_members(layer, tried$dists, tried$targets)
   layer$losses <- tried$losses(c(tried$dists, list(combined = combined)))
   list(layer = layer, dist = combined)

@@ -48,7 +48,7 @@ series_candidates <- function(spec, short, long) {
   alone <- with_terms(1)
   linear <- with_terms(without_smooths(spec$formula[[3L]]))
   smooth <- with_terms(with_constants(spec$formula[[3L]], spec$bindings))
-  Filter(Negate(is.null), list(
+  without_nulls(list(
     ets = model_ets(alone, period = short),
     theta = model_theta(alone, period = short),
     arima = model_arima(linear, period = if (short <= max_arima_period) short else 1),

@@ -80,7 +80,7 @@ plain_history <- function(layer, panel) {
   filled <- set_names(c(filled, flags), filled_names)
   data <- c(features, filled, list(y = y, weights = panel$weights))
   list(
-    data = new_data_frame(Filter(Negate(is.null), data)), outcome = "y", index = character(),
+    data = new_data_frame(without_nulls(data)), outcome = "y", index = character(),
     key = character(), weights = intersect("weights", names(panel)), group = panel$group,
     classes = if (n > 0L) list(levels = levels(y), event = if (n == 2L) 1L),
     keys = new_data_frame(n = 1L), series = panel$series
@@ -109,7 +109,7 @@ plan_table_ensemble <- function(settings, plain, n_rows) {
     boost = if (settings$boost) model_boost(reading("x")),
     mlp = model_mlp(reading("x"), folds = min(settings$folds, max(n_rows, 2)))
   )
-  specs <- Filter(Negate(is.null), if (columns == 0) specs["baseline"] else specs)
+  specs <- without_nulls(if (columns == 0) specs["baseline"] else specs)
   candidates <- lapply(specs, function(spec) {
     new_leaf(settle_spec(specialise(spec, FALSE), plain, plain$classes), plain)
   })

@@ -63,7 +63,7 @@
 #'   can be passed. Results then depend on the machine's speed.
 #' @return A specification, for [fit()][fit.foretide_spec].
 #' @family models
-#' @examplesIf requireNamespace("timeDate", quietly = TRUE)
+#' @examples
 #' two <- subset(chicago_rides, date >= "2014-01-01" & station %in% c("Austin", "Belmont"))
 #' model <- model_auto(rides ~ temp, holidays = "US") |>
 #'   fit(subset(two, date < "2016-08-01"), index = date, key = station)

@@ -124,3 +124,7 @@ long_holiday_terms <- function(holidays, timeline, time) {
     calendar_term("holidays", unname(values), index = as.vector(vec_group_id(time)))
   })
 }
+
+easter_holidays <- c(
+  "Good Friday", "Easter Monday", "Ascension Day", "Whit Monday", "Corpus Christi"
+)

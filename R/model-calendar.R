@@ -16,7 +16,7 @@
 #'   span a yearly season one and a half times. The daily and yearly patterns and the regressors'
 #'   slopes may differ at weekends. The shortest season drifts, and so does the weekend's level.
 #' * **Holidays.** Each has an effect on working days and one at weekends, and so do the two days on
-#'   either side. A day in lieu is treated as its holiday. A country's calendar also gives an effect
+#'   either side. A day in lieu is treated as its holiday. A country's holidays also give an effect
 #'   to each date from 20 December to 4 January. In data finer than daily, holidays have their own
 #'   daily pattern. In coarser data a holiday counts in the step that holds it: a stamp starts its
 #'   step, unless it is a Friday or Saturday that labels a week, or the end of a month.
@@ -51,10 +51,10 @@
 #' * A series needs six observations, and one more for each regressor. Its rows times its effects
 #'   can be up to 200 million: about 400,000 rows finer than daily.
 #' * A count that is mostly zero has its other values taken for outliers, and is forecast near zero.
-#' * Weekends are Saturday and Sunday. Country calendars need the timeDate package, and run from
-#'   1980 to 2099. They are national: `"GB"` is England and Wales, `"CA"` adds Family Day and the
-#'   Civic Holiday, and `"DE"` Corpus Christi. A table of holidays can have 100 names, and must
-#'   cover the dates to be forecast.
+#' * Weekends are Saturday and Sunday. Countries' holidays run from 1980 to 2099. They are
+#'   national: `"GB"` is England and Wales, `"CA"` adds Family Day and the Civic Holiday, and
+#'   `"DE"` Corpus Christi. A table of holidays can have 100 names, and must cover the dates to be
+#'   forecast.
 #' * A season has at most 24 waves, or 168 places if it holds a shorter one. `s()` takes no `by`.
 #' * Intervals take the variances as known, and foresee no outliers or changepoints. For ones that
 #'   are calibrated on past errors, see [conformalize()] and [model_auto()].
@@ -69,7 +69,7 @@
 #'   An outcome that the formula transforms is additive unless you say otherwise.
 #' @return A specification, for [fit()][fit.foretide_spec].
 #' @family models
-#' @examplesIf requireNamespace("timeDate", quietly = TRUE)
+#' @examples
 #' clark <- subset(chicago_rides, station == "Clark/Lake" & date >= "2012-01-01")
 #' blizzard <- data.frame(event = "blizzard", start = "2015-02-01", end = "2015-02-02")
 #' model <- model_calendar(rides ~ s(temp), holidays = "US", events = blizzard) |>

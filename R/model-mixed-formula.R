@@ -35,14 +35,14 @@ split_mixed_terms <- function(expr) {
       i = "For a smooth that differs between groups, write {.code s(x, by = group)}."
     ))
   }
-  sides <- Filter(Negate(is.null), list(left$rest, right$rest))
+  sides <- without_nulls(list(left$rest, right$rest))
   keep_sign <- length(sides) == 2L || is_call(expr, "-")
   rest <- if (keep_sign) as.call(c(expr[[1L]], sides)) else left$rest %||% right$rest
   list(rest = rest, special = c(left$special, right$special))
 }
 
 named_code <- function(...) {
-  code <- Filter(Negate(is.null), c(...))
+  code <- without_nulls(c(...))
   set_names(as.list(code), vapply(code, deparse1, ""))
 }
 

@@ -1,10 +1,11 @@
-# Holidays, from the user's argument to the rows of a panel.
+# Holidays, from the user's argument to the rows of a panel. The tables in `country_holidays` are
+# made by data-raw/holidays.R.
 
 max_holiday_names <- 100L
 
 # Returns NULL, a country code, or a data frame of `day` (since 1970), `holiday` and `observed`.
 as_holidays <- function(holidays) {
-  codes <- names(holiday_countries())
+  codes <- names(country_holidays)
   if (is.null(holidays) || is_string(holidays, codes)) {
     return(holidays)
   }
@@ -21,7 +22,8 @@ as_holidays <- function(holidays) {
       i = "Give a holiday the same name in every year, so that its effect can be learnt."
     ))
   }
-  vec_unique(data_frame(day = local_days(time), holiday = names, observed = FALSE))
+  table <- vec_unique(data_frame(day = local_days(time), holiday = names, observed = FALSE))
+  vec_slice(table, order(table$day))
 }
 
 stated_times <- function(x, label) {
@@ -38,20 +40,15 @@ stated_names <- function(table, kind) {
   factor(names, unique(names[plain_order(names)]))
 }
 
-# The holidays in and beside the years of `days`, in order, with days in lieu after others.
-holiday_table <- function(holidays, timeline, days) {
+# The holidays in order, with days in lieu after others.
+holiday_table <- function(holidays, timeline) {
   if (timeline$unit == "number") {
     fail("index_type", c(
       "{.arg holidays} need an index of dates or date-times, and this one holds plain numbers.",
       i = "Convert the index, or mark the holidays with a regressor."
     ))
   }
-  if (is.character(holidays)) {
-    years <- unique(year_of(days))
-    years <- intersect(holiday_years, c(years - 1L, years, years + 1L))
-    holidays <- country_holidays(holidays, years)
-  }
-  vec_slice(holidays, order(holidays$day, holidays$observed))
+  if (is.character(holidays)) country_holidays[[holidays]] else holidays
 }
 
 has_long_steps <- function(timeline) {
@@ -82,7 +79,7 @@ days_covered <- function(timeline, time) {
 #' @noRd
 nearest_holidays <- function(holidays, timeline, time, reach = 2) {
   by_unique(time, function(distinct) {
-    table <- holiday_table(holidays, timeline, if (timeline$unit != "number") local_days(distinct))
+    table <- holiday_table(holidays, timeline)
     table <- vec_slice(table, !duplicated(table$day))
     step <- days_covered(timeline, distinct)
     before <- findInterval(step$last, table$day)
@@ -96,7 +93,7 @@ nearest_holidays <- function(holidays, timeline, time, reach = 2) {
 
 # A matrix with a column for each holiday: how often it falls `shift` steps after each stamp's.
 holiday_counts <- function(holidays, timeline, time, shift = 0) {
-  table <- holiday_table(holidays, timeline, local_days(time))
+  table <- holiday_table(holidays, timeline)
   step <- days_covered(timeline, time)
   shift <- shift * (step$last - step$first + 1)
   table <- vec_slice(table, !table$observed)

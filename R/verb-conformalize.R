@@ -175,7 +175,7 @@ check_refits <- function(can, options) {
 
 # The options that the user set, checked.
 conformal_options <- function(...) {
-  options <- Filter(Negate(is.null), list(...))
+  options <- without_nulls(list(...))
   check_choice(options$method %||% "split", union(table_methods, series_methods), arg = "method")
   for (name in c("symmetric", "refit")) check_flag(options[[name]], allow_null = TRUE, arg = name)
   for (name in c("half_life", "rate")) check_positive_number(options[[name]], arg = name)

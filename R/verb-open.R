@@ -31,7 +31,7 @@ open_fit <- function(model) {
   }
   from_fit({
     if (identical(format, 1L)) model <- from_format_1(model)
-    stopifnot(model$format == fit_format, inherits(model$tree, "foretide_layer"))
+    if (model$format != fit_format || !is.list(model$tree)) stop("It has no layers.")
     check_history(model$history)
   })
   model

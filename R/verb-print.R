@@ -53,7 +53,7 @@ print.foretide_conformal_foreign <- function(x, ...) {
 
 #' @export
 print.foretide_spec <- function(x, ...) {
-  settings <- Filter(Negate(is.null), x$settings)
+  settings <- without_nulls(x$settings)
   cli::cat_line("<", x$title, " specification> ", deparse1(x$formula))
   writeLines(c(describe_settings(settings, "  "), describe_members(x$members)))
   writeLines(sprintf("  with %s", describe_decisions(x$decisions)))

@@ -75,7 +75,7 @@ forgetting <- function(x, ...) {
 #' @export
 as.data.frame.foretide_results <- forgetting
 
-#' @exportS3Method tibble::as_tibble foretide_results
+#' @export
 as_tibble.foretide_results <- forgetting
 
 #' @exportS3Method data.table::as.data.table foretide_results

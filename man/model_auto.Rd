@@ -97,7 +97,6 @@ ignore is missing to every candidate. Only \code{calendar} reads other \code{eve
 }
 
 \examples{
-\dontshow{if (requireNamespace("timeDate", quietly = TRUE)) (if (getRversion() >= "3.4") withAutoprint else force)(\{ # examplesIf}
 two <- subset(chicago_rides, date >= "2014-01-01" & station \%in\% c("Austin", "Belmont"))
 model <- model_auto(rides ~ temp, holidays = "US") |>
   fit(subset(two, date < "2016-08-01"), index = date, key = station)
@@ -106,7 +105,6 @@ forecast(model, subset(two, date >= "2016-08-01"), level = 0.9)
 
 set.seed(1)
 fit(model_auto(Ozone ~ .), airquality)
-\dontshow{\}) # examplesIf}
 }
 \seealso{
 Other models: 

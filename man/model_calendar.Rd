@@ -48,7 +48,7 @@ rows taken in by \code{\link[=advance]{advance()}}.
 span a yearly season one and a half times. The daily and yearly patterns and the regressors'
 slopes may differ at weekends. The shortest season drifts, and so does the weekend's level.
 \item \strong{Holidays.} Each has an effect on working days and one at weekends, and so do the two days on
-either side. A day in lieu is treated as its holiday. A country's calendar also gives an effect
+either side. A day in lieu is treated as its holiday. A country's holidays also give an effect
 to each date from 20 December to 4 January. In data finer than daily, holidays have their own
 daily pattern. In coarser data a holiday counts in the step that holds it: a stamp starts its
 step, unless it is a Friday or Saturday that labels a week, or the end of a month.
@@ -91,10 +91,10 @@ each event, which are on the log scale in a multiplicative model. \code{glance()
 \item A series needs six observations, and one more for each regressor. Its rows times its effects
 can be up to 200 million: about 400,000 rows finer than daily.
 \item A count that is mostly zero has its other values taken for outliers, and is forecast near zero.
-\item Weekends are Saturday and Sunday. Country calendars need the timeDate package, and run from
-1980 to 2099. They are national: \code{"GB"} is England and Wales, \code{"CA"} adds Family Day and the
-Civic Holiday, and \code{"DE"} Corpus Christi. A table of holidays can have 100 names, and must
-cover the dates to be forecast.
+\item Weekends are Saturday and Sunday. Countries' holidays run from 1980 to 2099. They are
+national: \code{"GB"} is England and Wales, \code{"CA"} adds Family Day and the Civic Holiday, and
+\code{"DE"} Corpus Christi. A table of holidays can have 100 names, and must cover the dates to be
+forecast.
 \item A season has at most 24 waves, or 168 places if it holds a shorter one. \code{s()} takes no \code{by}.
 \item Intervals take the variances as known, and foresee no outliers or changepoints. For ones that
 are calibrated on past errors, see \code{\link[=conformalize]{conformalize()}} and \code{\link[=model_auto]{model_auto()}}.
@@ -102,14 +102,12 @@ are calibrated on past errors, see \code{\link[=conformalize]{conformalize()}} a
 }
 
 \examples{
-\dontshow{if (requireNamespace("timeDate", quietly = TRUE)) (if (getRversion() >= "3.4") withAutoprint else force)(\{ # examplesIf}
 clark <- subset(chicago_rides, station == "Clark/Lake" & date >= "2012-01-01")
 blizzard <- data.frame(event = "blizzard", start = "2015-02-01", end = "2015-02-02")
 model <- model_calendar(rides ~ s(temp), holidays = "US", events = blizzard) |>
   fit(subset(clark, date < "2016-06-01"), index = date)
 tidy(model)
 forecast(model, subset(clark, date >= "2016-06-01"))
-\dontshow{\}) # examplesIf}
 }
 \seealso{
 Other models: 

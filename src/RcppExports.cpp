@@ -285,6 +285,21 @@ BEGIN_RCPP
     return rcpp_result_gen;
 END_RCPP
 }
+// lag_features
+Rcpp::List lag_features(const Rcpp::List& past_rows, const Rcpp::List& target_rows, const Rcpp::IntegerVector& chosen, const Rcpp::NumericVector& level, const Rcpp::List& settings, const Rcpp::List& runtime);
+RcppExport SEXP _foretide_lag_features(SEXP past_rowsSEXP, SEXP target_rowsSEXP, SEXP chosenSEXP, SEXP levelSEXP, SEXP settingsSEXP, SEXP runtimeSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type past_rows(past_rowsSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type target_rows(target_rowsSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::IntegerVector& >::type chosen(chosenSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::NumericVector& >::type level(levelSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type settings(settingsSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type runtime(runtimeSEXP);
+    rcpp_result_gen = Rcpp::wrap(lag_features(past_rows, target_rows, chosen, level, settings, runtime));
+    return rcpp_result_gen;
+END_RCPP
+}
 // linear_resample
 Rcpp::NumericMatrix linear_resample(const Rcpp::NumericMatrix& influence, const Rcpp::NumericVector& residuals, int times, int seed, const Rcpp::List& runtime);
 RcppExport SEXP _foretide_linear_resample(SEXP influenceSEXP, SEXP residualsSEXP, SEXP timesSEXP, SEXP seedSEXP, SEXP runtimeSEXP) {
@@ -607,6 +622,7 @@ static const R_CallMethodDef CallEntries[] = {
     {"_foretide_gru_predict", (DL_FUNC) &_foretide_gru_predict, 5},
     {"_foretide_gru_attention", (DL_FUNC) &_foretide_gru_attention, 5},
     {"_foretide_gru_gradient", (DL_FUNC) &_foretide_gru_gradient, 5},
+    {"_foretide_lag_features", (DL_FUNC) &_foretide_lag_features, 6},
     {"_foretide_linear_resample", (DL_FUNC) &_foretide_linear_resample, 5},
     {"_foretide_linear_error_quantiles", (DL_FUNC) &_foretide_linear_error_quantiles, 5},
     {"_foretide_logistic_likelihood", (DL_FUNC) &_foretide_logistic_likelihood, 3},

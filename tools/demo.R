@@ -1,7 +1,7 @@
 # Installs foretide, forecasts 20 stations and scores the forecasts: Rscript tools/demo.R
 
 source("tools/setup.R")
-install_foretide(suggested = "timeDate")
+install_foretide()
 library(foretide)
 
 past <- subset(chicago_rides, date < "2015-09-01")

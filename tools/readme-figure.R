@@ -1,7 +1,7 @@
 # Draws the README's forecast: Rscript tools/readme-figure.R
 
 source("tools/setup.R")
-install_foretide(suggested = c("ggplot2", "timeDate"))
+install_foretide(suggested = "ggplot2")
 library(foretide)
 
 shown <- subset(chicago_rides, station %in% c("Belmont", "Clark/Lake") & date < "2016-01-18")

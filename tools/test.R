@@ -2,7 +2,7 @@
 # Tests of how it works with other suggested packages run wherever those are installed.
 
 source("tools/setup.R")
-install_foretide(suggested = c("testthat", "callr", "ggplot2", "timeDate"))
+install_foretide(suggested = c("testthat", "callr", "ggplot2"))
 
 Sys.setenv(NOT_CRAN = "true")
 pattern <- commandArgs(trailingOnly = TRUE)

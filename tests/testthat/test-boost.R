@@ -76,17 +76,29 @@ test_that("trailing means go by time stamp and stop at the origin", {
   withr::local_seed(1)
   seen <- data.frame(series = rep(1:2, each = 60), step = c(1:60, 11:70), y = rnorm(120))
   seen <- seen[runif(120) < 0.8, ]
-  pairs <- data.frame(series = sample(2, 50, TRUE), origin = sample(-5:75, 50))
+  pairs <- data.frame(series = sort(sample(2, 50, TRUE)), origin = sample(5:75, 50) + 0)
   pairs$step <- pairs$origin + sample(20, 50, TRUE)
   brute <- function(pick) {
     unlist(Map(pairs$series, pairs$origin, pairs$step, f = function(series, origin, step) {
       rows <- seen[seen$series == series & seen$step <= origin & (seen$step - step) %% 7 == 0, ]
-      mean(pick(rows, origin))
+      mean(pick(rows))
     }))
   }
-  means <- trailing_means(seen, 7)
-  expect_equal(means(pairs, count = 3, skip = 1)$y, brute(\(rows, at) tail(head(rows$y, -1), 3)))
-  expect_equal(means(pairs, steps = 20)$y, brute(\(rows, at) rows$y[rows$step > at - 20]))
+  learnt <- list(centre = c(0, 0), unit = c(1, 1), seasons = list(periods = 7), horizon = 20)
+  rows <- c(seen, list(ends = cumsum(tabulate(seen$series)), x = matrix(0, nrow(seen), 0)))
+  rows$step <- as.double(rows$step)
+  x <- direct_features(learnt, rows, pairs, NULL)$x
+  # Each is carried along the trend to its target, and measured from the base forecast.
+  slope <- x[, "drift"] / (pairs$step - pairs$origin)
+  expect_mean <- function(column, pick) {
+    carried <- brute(\(rows) pick(rows)$y) + slope * (pairs$step - brute(\(rows) pick(rows)$step))
+    known <- !is.na(carried)
+    expect_gt(sum(known), 25)
+    expect_within((x[, column] + x[, "base"])[known], carried[known], 1e-3)
+  }
+  expect_mean("season1_lag2", \(rows) tail(head(rows, -1), 1))
+  expect_mean("season1_mean4", \(rows) tail(rows, 4))
+  expect_mean("season1_mean52", identity)
 })
 
 test_that("settings that can't apply are refused", {

@@ -1,10 +1,9 @@
 days_off <- function(code, year) {
-  table <- holiday_table(code, list(unit = "day"), as.double(as.Date(paste0(year, "-06-01"))))
-  format(new_date(unique(table$day[year_of(table$day) == year])), "%m-%d")
+  days <- new_date(unique(holiday_table(code, list(unit = "day"))$day))
+  format(days[format(days, "%Y") == year], "%m-%d")
 }
 
 test_that("countries have their holidays and days in lieu", {
-  skip_if_not_installed("timeDate")
   expect_equal(days_off("US", 2021), c(
     "01-01", "01-18", "02-15", "05-31", "06-18", "06-19", "07-04", "07-05", "09-06", "10-11",
     "11-11", "11-25", "12-24", "12-25", "12-31"

@@ -49,7 +49,6 @@ test_that("forecasts and the trend match dense generalised least squares", {
 })
 
 test_that("holidays, their days in lieu and the yearly season are learnt", {
-  skip_if_not_installed("timeDate")
   rows <- daily_rides(1461, start = "2018-01-01", function(date) {
     off <- format(date, "%m-%d") == "07-04" | date %in% as.Date(c("2020-07-03", "2021-07-05"))
     weekday <- as.POSIXlt(date)$wday %in% 1:5

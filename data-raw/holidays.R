@@ -1,7 +1,12 @@
-# Each country's public holidays. A rule is a function from years to days since 1970.
+# Builds R/sysdata.rda: each country's public holidays. Run from the package's root, with timeDate.
 #
-# Rules come from timeDate wherever its releases agree. Its older ones have Japan's Monday holidays
-# on their dates of the last century, so those are stated here and no result turns on the version.
+# A rule is a function from years to days since 1970. Rules come from timeDate wherever its releases
+# agree. Its older ones have Japan's Monday holidays on their dates of the last century, so those
+# are stated here and no result turns on the version.
+
+library(vctrs)
+source("R/base-vectors.R")
+source("R/time-line.R")
 
 from_time_date <- function(name) {
   function(years) as.double(as.Date(format(getExportedValue("timeDate", name)(years))))
@@ -133,18 +138,12 @@ japanese_holidays <- function() {
   )
 }
 
-easter_holidays <- c(
-  "Good Friday", "Easter Monday", "Ascension Day", "Whit Monday", "Corpus Christi"
-)
-
 # The years in which the rules hold, and on which timeDate's releases agree.
 holiday_years <- 1980:2099
 
-country_holidays <- function(code, years) {
-  check_package("timeDate", "for a country's holidays")
-  country <- holiday_countries()[[code]]
+country_table <- function(country, years) {
   days <- lapply(country$rules, function(rule) {
-    if (length(years) > 0L) (if (is.character(rule)) from_time_date(rule) else rule)(years)
+    (if (is.character(rule)) from_time_date(rule) else rule)(years)
   })
   names <- c(names(days), country$between)
   table <- data_frame(
@@ -159,5 +158,9 @@ country_holidays <- function(code, years) {
     day <- setdiff(intersect(table$day + 1, table$day - 1), c(table$day, given))
     data_frame(day = day, holiday = factor(country$between, names), observed = FALSE)
   }
-  vec_rbind(table, vec_slice(in_lieu, !is.na(in_lieu$day)), between)
+  table <- vec_rbind(table, vec_slice(in_lieu, !is.na(in_lieu$day)), between)
+  vec_slice(table, order(table$day, table$observed))
 }
+
+country_holidays <- lapply(holiday_countries(), country_table, holiday_years)
+save(country_holidays, file = "R/sysdata.rda", compress = "xz", version = 3)
