@@ -21,7 +21,8 @@ articles:
     navbar: About
     contents: [coming-from, benchmarks]
   - title: Methods
-    contents: [arima, smoothing, mixed-models, calendar, combining, conformal, neural, tabular]
+    contents:
+      [predictions, arima, smoothing, mixed-models, calendar, combining, conformal, neural, tabular]
 
 reference:
   - title: Models

@@ -108,8 +108,8 @@ dist_quantiles <- function(dist, probs) {
 dist_mean_quantiles <- function(dist, probs) {
   if (!is.null(dist_part(dist, "se"))) {
     centres <- normal_quantiles(dist_centre(dist), dist_part(dist, "se"), probs, dist$df)
-    columns <- lapply(seq_along(probs), function(j) dist_mean(dist_with(dist, centre = centres[, j])))
-    do.call(cbind, columns)
+    mean_at <- function(j) dist_mean(dist_with(dist, centre = centres[, j]))
+    do.call(cbind, lapply(seq_along(probs), mean_at))
   }
 }
 

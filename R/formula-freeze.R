@@ -25,7 +25,7 @@ formula_bindings <- function(formula, columns) {
 
 # The bindings of a function, once the calls in the list `constants` are replaced by their values.
 freeze_code <- function(fn, constants, columns = character(), callers = list()) {
-  names(constants) <- vapply(constants, deparse1, "")
+  constants <- set_names(as.list(constants), vapply(constants, deparse1, ""))
   # One that fails is left in place, to fail if it is ever reached.
   values <- lapply(constants, function(code) try(eval(code, environment(fn)), silent = TRUE))
   values <- Filter(function(value) !inherits(value, "try-error"), values[unique(names(values))])
@@ -66,10 +66,10 @@ picked_parts <- function(expr, globals) {
       all(vapply(as.list(expr)[-(1:2)], function(i) is_missing(i) || is.atomic(i), TRUE))
     is_fixed && (is_symbol(expr[[2L]], globals) || is_pick(expr[[2L]]))
   }
-  if (!is.call(expr)) {
-    return(list())
+  if (is_pick(expr)) {
+    return(list(expr))
   }
-  if (is_pick(expr)) list(expr) else do.call(c, lapply(unname(as.list(expr)), picked_parts, globals))
+  if (is.call(expr)) do.call(c, lapply(unname(as.list(expr)), picked_parts, globals))
 }
 
 # Puts its name in the place of each call that `bindings` holds the value of.

@@ -65,7 +65,8 @@ evaluate_blueprint <- function(blueprint, history, rows = NULL) {
     # A missing key names a series like any other.
     c(frame, extras[!names(extras) %in% history$key])
   }
-  list(frame = frame, extras = extras, complete = vec_detect_complete(new_data_frame(needed, n = n)))
+  complete <- vec_detect_complete(new_data_frame(needed, n = n))
+  list(frame = frame, extras = extras, complete = complete)
 }
 
 design_matrix <- function(terms, frame) {

@@ -131,7 +131,8 @@ series_fit.foretide_calendar_engine <- function(engine, past, series) {
   reasons <- c("ok", "too short", "below zero", "no finite likelihood", "too many effects")
   found$status <- reasons[found$status + 1]
   # An event that a series has not had is no fault of the formula.
-  data_frame(learnt, new_data_frame(found), aliased = !kept[, !is_event(engine, kept), drop = FALSE])
+  aliased <- !kept[, !is_event(engine, kept), drop = FALSE]
+  data_frame(learnt, new_data_frame(found), aliased = aliased)
 }
 
 #' @export

@@ -5,7 +5,7 @@ relative_weights <- function(learnt, rows) {
   (rows$weights %||% 1) / learnt$mean_weight * !is.na(rows$y)
 }
 
-# The rest came by advance(), or are held out for a calibration.
+# The rest came by advance(), or are held out for a trial.
 was_trained_on <- function(learnt, rows) {
   if (is.null(learnt$trained_until)) {
     return(rep(TRUE, nrow(rows)))

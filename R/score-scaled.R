@@ -12,7 +12,7 @@
 #'
 #' @inheritParams score_rmse
 #' @param training A fitted model or a data frame: the training rows. The result of
-#'   [forecast()][forecast.foretide_fit] or [backtest()] brings its own, and then this can be `NULL`.
+#'   [forecast()][forecast.foretide_fit] or [backtest()] brings its own, and this can be `NULL`.
 #' @param index,key <[`tidy-select`][tidyselect::language]> The time and key columns of `training`,
 #'   if it is a data frame.
 #' @param period A whole number of steps, or `NULL` to take it from the index.

@@ -79,7 +79,7 @@ as.data.frame.foretide_results <- forgetting
 as_tibble.foretide_results <- forgetting
 
 #' @exportS3Method data.table::as.data.table foretide_results
-as.data.table.foretide_results <- forgetting
+as.data.table.foretide_results <- forgetting # nolint: object_name_linter.
 
 # Grouped rows leave the class and are still scored. They hold the memory by a weak reference, which
 # R never serialises.

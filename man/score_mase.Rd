@@ -48,7 +48,7 @@ score \code{NA}.}
 \item{by}{<\code{\link[tidyselect:language]{tidy-select}}> Columns to group by, without dplyr.}
 
 \item{training}{A fitted model or a data frame: the training rows. The result of
-\link[=forecast.foretide_fit]{forecast()} or \code{\link[=backtest]{backtest()}} brings its own, and then this can be \code{NULL}.}
+\link[=forecast.foretide_fit]{forecast()} or \code{\link[=backtest]{backtest()}} brings its own, and this can be \code{NULL}.}
 
 \item{index, key}{<\code{\link[tidyselect:language]{tidy-select}}> The time and key columns of \code{training},
 if it is a data frame.}

@@ -48,7 +48,7 @@ inline void require_steps(const double* steps, std::size_t n) {
           "steps");
 }
 
-// `runtime` comes from new_runtime() in R/runtime.R.
+// `runtime` comes from new_runtime() in R/base-runtime.R.
 inline Runner as_runner(const Rcpp::List& runtime) {
   const Rcpp::Function report = runtime["report"];
   return {count_in(runtime, "threads"), [report](std::size_t done, std::size_t total) {

@@ -9,7 +9,7 @@ using Rcpp::Named;
 
 namespace {
 
-// Views of a list from calendar_design() in R/calendar-design.R, which must outlive them.
+// Views of a list from calendar_design() in R/model-calendar-design.R, which must outlive them.
 class Panel {
  public:
   explicit Panel(const Rcpp::List& from)

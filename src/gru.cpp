@@ -10,7 +10,7 @@ using namespace foretide;
 
 namespace {
 
-// `shape` comes from gru_shape() in R/gru-fit.R. The limits are those of model_gru().
+// `shape` comes from gru_shape() in R/model-gru-fit.R. The limits are those of model_gru().
 gru::Architecture as_architecture(const Rcpp::List& shape) {
   const neural::RegressionLoss loss{neural::RegressionLoss::Kind(count_in(shape, "loss", 0, 2)),
                                     Rcpp::as<std::vector<double>>(shape["levels"])};
@@ -31,7 +31,7 @@ gru::Architecture as_architecture(const Rcpp::List& shape) {
 // Far beyond any standardised value that means something, and far within the range of a float.
 float to_float(double x) { return static_cast<float>(std::clamp(x, -1e12, 1e12)); }
 
-// `grid` comes from gru_grid() in R/gru-grid.R.
+// `grid` comes from gru_grid() in R/model-gru-grid.R.
 gru::Panel as_panel(const Rcpp::List& grid, const Rcpp::List& shape) {
   const Rcpp::NumericVector y = grid["y"];
   const Rcpp::NumericMatrix known = grid["known"];
@@ -73,7 +73,7 @@ std::vector<gru::Origin> as_origins(const Rcpp::List& table, const gru::Panel& p
 }
 
 // A network holds a shard's values at every step. This counts fewer of them than
-// check_network_size() in R/gru-fit.R, and allows a little more.
+// check_network_size() in R/model-gru-fit.R, and allows a little more.
 neural::Layout checked_layout(const gru::Loader& loader) {
   constexpr std::size_t kMostFloats = std::size_t{1} << 29;
   const gru::Architecture& shape = loader.shape();

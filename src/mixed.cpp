@@ -6,7 +6,7 @@ using Rcpp::Named;
 
 namespace {
 
-// As R/mixed-formula.R allows.
+// As R/model-mixed-formula.R allows.
 constexpr int kHighestOrder = 30;
 
 mixed::State as_state(const Rcpp::List& from, Size n) {
@@ -24,7 +24,7 @@ mixed::State as_state(const Rcpp::List& from, Size n) {
   return state;
 }
 
-// `from` comes from mixed_problem() in R/mixed-problem.R.
+// `from` comes from mixed_problem() in R/model-mixed-problem.R.
 mixed::Problem as_problem(const Rcpp::List& from) {
   mixed::Problem problem;
   const Size n = problem.n_rows = Rf_xlength(from["weights"]);

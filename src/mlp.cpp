@@ -8,7 +8,7 @@ using namespace foretide;
 
 namespace {
 
-// `shape` comes from mlp_shape() in R/mlp-fit.R. The limits are those of model_mlp().
+// `shape` comes from mlp_shape() in R/model-mlp-fit.R. The limits are those of model_mlp().
 mlp::Architecture as_architecture(const Rcpp::List& shape) {
   const std::vector<std::size_t> units = as_counts(shape["hidden_units"], "hidden_units", 8192);
   require(!units.empty() && units.size() <= 32 && *std::min_element(units.begin(), units.end()) > 0,
@@ -21,7 +21,7 @@ mlp::Architecture as_architecture(const Rcpp::List& shape) {
           shape["dropout"]};
 }
 
-// `inputs` comes from mlp_inputs() in R/mlp-inputs.R.
+// `inputs` comes from mlp_inputs() in R/model-mlp-inputs.R.
 mlp::Table as_table(const Rcpp::List& inputs) {
   const Rcpp::List numbers = inputs["numbers"];
   const Rcpp::List codes = inputs["codes"];

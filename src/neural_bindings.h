@@ -47,7 +47,7 @@ inline std::vector<neural::Floats> as_networks(const Rcpp::List& weights,
   return networks;
 }
 
-// `options` comes from training_options() in R/neural.R.
+// `options` comes from training_options() in R/engine-neural.R.
 inline neural::TrainingOptions as_training_options(const Rcpp::List& options) {
   return {count_in(options, "epochs"),
           count_in(options, "epoch_size"),

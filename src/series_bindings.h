@@ -1,4 +1,4 @@
-// What the bindings of the per-series models share. See R/per-series.R for the other side.
+// What the bindings of the per-series models share. See R/engine-per-series.R for the other side.
 #pragma once
 
 #include <algorithm>
@@ -32,7 +32,7 @@ inline std::vector<std::size_t> as_bounds(const Rcpp::NumericVector& ends, std::
   return bounds;
 }
 
-// Far more steps than check_gaps() in R/history.R lets a row bring to its series.
+// Far more steps than check_gaps() in R/data-history-checks.R lets a row bring to its series.
 constexpr double kStepsPerRow = 100;
 
 // Models walk, and may store, every step from a series' first observation. The further steps allow

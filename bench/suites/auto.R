@@ -41,11 +41,14 @@ compete <- function(name, label, spec, period, target, peer = NULL, limit = NULL
   rows <- competition(name)
   values <- split(rows$train$value, rows$train$series)
   run <- timed(fit(spec, rows$train, index = time, key = series))
-  ahead <- forecast(run$value, rows$test, level = 0.9)
+  ahead <- forecast(run$value, rows$test, level = 0.9, quantile_levels = 0.5)
   scale <- vapply(values, function(y) mean(abs(diff(y, period))), 0)
-  mase <- mean(abs(ahead$value - ahead$.pred) / scale[ahead$series])
+  mase <- mean(abs(ahead$value - ahead$.pred_q50) / scale[ahead$series])
   coverage <- score_coverage(ahead, value)$.estimate
-  answer <- sprintf("MASE %.4f, 90%% covers %.1f%%", mase, 100 * coverage)
+  answer <- sprintf(
+    "MASE %.4f (of the mean, %.4f), 90%% covers %.1f%%", mase,
+    score_mase(ahead, value, .pred, period = period)$.estimate, 100 * coverage
+  )
   checks <- stats::setNames(mase <= target, paste("MASE at most", target))
   if (!is.null(limit)) checks[paste("under", limit, "s")] <- run$seconds < limit
   task <- paste0(name, ", ", label)

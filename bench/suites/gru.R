@@ -78,12 +78,14 @@ m4 <- competition("m4_hourly")
 run <- peak_memory(m4 = m4, function(m4) {
   set.seed(1)
   spec <- model_gru(value ~ 1, lookback = 168, horizon = 48, loss = "absolute", period = 24)
-  seconds <- system.time(ahead <- forecast(fit(spec, m4$train, "time", "series"), m4$test))
+  seconds <- system.time({
+    ahead <- forecast(fit(spec, m4$train, "time", "series"), m4$test, quantile_levels = 0.5)
+  })
   list(seconds = seconds[["elapsed"]], ahead = as.data.frame(ahead))
 })
 ahead <- run$value$ahead
 scale <- tapply(m4$train$value, m4$train$series, function(y) mean(abs(diff(y, 24))))
-mase <- mean(tapply(abs(ahead$value - ahead$.pred), ahead$series, mean) / scale)
+mase <- mean(tapply(abs(ahead$value - ahead$.pred_q50), ahead$series, mean) / scale)
 covered <- mean(ahead$value >= ahead$.pred_lower & ahead$value <= ahead$.pred_upper)
 report("M4 hourly, one network, 168 in and 48 out", run$value$seconds,
   answers = sprintf("MASE %.3f, %.0f MB; 95%% intervals cover %.3f", mase, run$megabytes, covered),

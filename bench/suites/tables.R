@@ -58,12 +58,10 @@ our_prediction <- function(model, test) {
 
 # The mixture's networks are model_mlp() at its defaults, so they need not be trained twice.
 networks_of <- function(model, train) {
-  if (is.null(model$engine$fits$mlp)) {
+  if (coef(model)[["mlp"]] == 0) {
     return(fit(model_mlp(outcome ~ .), train))
   }
-  model <- foretide:::open_fit(model)
-  model$engine$fits <- model$engine$fits["mlp"]
-  model$engine$members$weight <- 1
+  model$tree$inner$inner$members <- model$tree$inner$inner$members["mlp"]
   model
 }
 

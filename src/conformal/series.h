@@ -32,7 +32,7 @@ arma::vec scale_errors(const arma::cube& errors, const Seasons& seasons,
 // towards the pool's, and in a last row for the pool. They are infinite if the pool is too small.
 arma::mat shapes(const arma::cube& scores, double half_life);
 
-// In the order of `series_methods` in R/calibration.R.
+// In the order of `series_methods` in R/layer-record.R.
 enum class Method : std::uint8_t { kSplit, kWeighted, kAci, kPid };
 
 enum class Side : std::uint8_t { kUpper, kLower, kBoth };

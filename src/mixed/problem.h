@@ -9,7 +9,8 @@
 
 namespace foretide::mixed {
 
-// The prior covariance of one level's coefficients. In the order of `priors` in R/mixed-terms.R.
+// The prior covariance of one level's coefficients. In the order of `priors` in
+// R/model-mixed-terms.R.
 enum class Prior { kFlat, kSpherical, kUnstructured, kAutoregressive };
 
 // A block of `width` coefficients for each level. A row touches one block at most.

@@ -1,5 +1,5 @@
-# A fit is plain data, which a user or a disk can change. Run this under the sanitisers too:
-#   bash .ci/run addresses
+# A fit is plain data, which a user or a disk can change. `bash .ci/run damage` runs this under the
+# sanitisers.
 
 # The path to each vector of numbers in a fit, as a vector of indices.
 number_paths <- function(x, path = integer()) {
