@@ -60,7 +60,7 @@ generate.foretide_fable <- function(x, new_data, ...) {
   time <- vec_group_id(new_data[[model$history$index]])
   path <- vec_group_id(new_data$.rep)
   asked <- prepare_targets(model, vec_slice(as_table(new_data), vec_unique_loc(time)))
-  new_data$.sim <- path_sampler(model, asked)$draw(attr(path, "n"))[cbind(time, path)]
+  new_data$.sim <- path_sampler(model, asked)$draw(attr(path, "n"))$paths[cbind(time, path)]
   new_data
 }
 
@@ -98,7 +98,7 @@ report.foretide_fable <- function(object, ...) {
 #' @exportS3Method fabletools::as_fable foretide_forecast
 as_fable.foretide_forecast <- function(x, ...) {
   check_no_dots(...)
-  training <- forecast_memory(x, "x")
+  training <- needed_memory(x, "x")
   outcome <- training$outcome
   rows <- as_tidy(
     as_table(x)[setdiff(names(x), grep("^\\.(pred|horizon)", names(x), value = TRUE))]

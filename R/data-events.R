@@ -29,7 +29,7 @@ as_events <- function(events, key = character()) {
   text$end <- replace(text$start, ends, text_times(events[["end"]][ends]))
   others <- lapply(.subset(events, intersect(names(events), key)), as.character)
   data_frame(
-    event = stated_names(events, "event"), type = type, start = start, end = end,
+    event = as.character(stated_names(events, "event")), type = type, start = start, end = end,
     text = text, keys = new_data_frame(others, n = nrow(events))
   )
 }
@@ -56,7 +56,7 @@ place_events <- function(tables, history, types) {
     })
     ends$end[events$type == "step"] <- Inf
     data_frame(
-      event = as.character(events$event), type = events$type, !!!ends, by_day = by_day,
+      event = events$event, type = events$type, !!!ends, by_day = by_day,
       keys = events$keys
     )
   })
@@ -99,10 +99,13 @@ event_series <- function(events, i, keys) {
   Reduce(`&`, matches, rep(TRUE, nrow(keys)))
 }
 
+event_applies <- function(events, keys) {
+  vapply(vec_seq_along(events), function(i) any(event_series(events, i, keys)), TRUE)
+}
+
 # A misspelt key would otherwise drop its event without a word.
 check_event_keys <- function(events, keys) {
-  applies <- function(i) any(event_series(events, i, keys))
-  rows <- which(!vapply(seq_len(NROW(events)), applies, TRUE))
+  rows <- which(!event_applies(events, keys))
   if (length(rows) > 0L) {
     caution("events", rows = rows, c(
       "No series matches {name_rows(rows)} of {.arg events}.",

@@ -83,6 +83,13 @@ outcome_values <- function(history) {
   if (is.null(history$ignored)) y else replace(y, history$mark != marks[["observed"]], NA)
 }
 
+# An ignored outcome is missing to the scores too. `data` has the rows of `history`.
+without_ignored <- function(data, history) {
+  ignored <- if (history$outcome %in% names(data)) history$mark == marks[["ignored"]]
+  if (any(ignored)) data[[history$outcome]][ignored] <- NA
+  data
+}
+
 # Updates `negative_from`: for each series, the step from which its outcome is known to go below
 # zero. That is Inf if no row shows it, and NA if there is no outcome yet. `since` is when each row
 # became known: the rows that a model is estimated on always were.
@@ -187,6 +194,11 @@ slice_history <- function(history, rows) {
     if (!is.null(history[[part]])) history[[part]] <- vec_slice(history[[part]], rows)
   }
   history
+}
+
+# `until` is a step for each series.
+history_until <- function(history, until) {
+  slice_history(history, history$step <= until[history$series])
 }
 
 # Later rows take the place of earlier ones at the same step, which had no outcome.

@@ -44,14 +44,17 @@ least_paths <- 50L
 #'   scale of the dist's transform.
 #' @param exact A flag: do those paths have the dist's mean already?
 #' @param nsim A whole number of paths.
+#' @return A list of such matrices: the `paths`, and any `drawn` ones that a floor has changed.
 #' @noRd
 dist_paths <- function(dist, draw, exact, nsim) {
   is_floored <- dist_part(dist, "floored")
   matched <- !exact | is_floored & (dist_cdf(dist, 0) > 0.001) %in% TRUE
-  paths <- transform_of(dist)$inverse(draw(if (any(matched)) max(nsim, least_paths) else nsim))
-  if (any(matched) || any(is_floored) && min(paths, 0, na.rm = TRUE) < 0) {
+  drawn <- transform_of(dist)$inverse(draw(if (any(matched)) max(nsim, least_paths) else nsim))
+  is_cut <- any(is_floored) && min(drawn, 0, na.rm = TRUE) < 0
+  paths <- if (any(matched) || is_cut) {
     means <- replace(dist_mean(dist), !matched, NA)
-    paths <- paths_match(paths, means, is_floored, new_runtime("Drawing paths"))
+    paths_match(drawn, means, is_floored, new_runtime("Drawing paths"))
   }
-  if (ncol(paths) > nsim) paths[, seq_len(nsim), drop = FALSE] else paths
+  first <- function(x) if (NCOL(x) > nsim) x[, seq_len(nsim), drop = FALSE] else x
+  list(paths = first(paths %||% drawn), drawn = if (is_cut) first(drawn))
 }

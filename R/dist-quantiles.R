@@ -43,5 +43,15 @@ interval_probs <- function(level) {
 # a new group's, so the allowance for the score to come is one group's worth, not one row's. It
 # stops at the largest score.
 level_for_groups <- function(p, n, n_groups) {
-  if (is.null(n_groups)) p else pmax(p, pmin(p * (n_groups + 1) / n_groups, 1) * n / (n + 1))
+  if (is.null(n_groups)) {
+    return(p)
+  }
+  needed <- ceiling(max(p / (1 - p)) - 1e-9)
+  if (n_groups < needed) {
+    caution("few_groups", c(
+      "This level needs {needed} held-out groups and has {n_groups}, so it may not hold.",
+      i = "Use a lower level, or {.code conformalize(method = \"cv_plus\")}, which holds out all."
+    ))
+  }
+  pmax(p, pmin(p * (n_groups + 1) / n_groups, 1) * n / (n + 1))
 }

@@ -36,6 +36,7 @@ dist_of_matrix <- function(values) {
 dist_with <- function(dist, ...) {
   given <- without_nulls(list(...))
   dist$columns[names(given)] <- given
+  check_same_size(dist$columns)
   dist
 }
 
@@ -71,9 +72,10 @@ dist_is_transformed <- function(dist) {
   dist$transform != "identity"
 }
 
-# Whether draws that have its mean on the scale of the transform also have it on the outcome's own.
+# Whether draws about its centre have its mean on the outcome's own scale.
 dist_is_drawn_exactly <- function(dist) {
-  !dist_is_transformed(dist) || is.null(dist_part(dist, "gridded"))
+  is_skewed <- dist_is_transformed(dist) || !is.null(dist_part(dist, "bias"))
+  !is_skewed || is.null(dist_part(dist, "gridded"))
 }
 
 # The quantiles on the scale of the transform. A grid answers only for its own `probs`.

@@ -168,8 +168,7 @@ new_backtest <- function(runs, input, plan, level) {
   front <- for_each_run(rows[".origin"], runs)
   back <- c(list(.horizon = rep(rows$.horizon, length(runs))), stack_runs(runs, "predictions"))
   data <- input$data[!names(input$data) %in% c(names(front), names(back))]
-  # An ignored outcome is missing to the scores too.
-  data[[plan$history$outcome]][plan$history$mark == marks[["ignored"]]] <- NA
+  data <- without_ignored(data, plan$history)
   results <- as_tidy(c(front, vec_slice(data, rep(rows$row, length(runs))), back))
   log <- for_each_run(data_frame(.origin = plan$labels), runs)
   new_results(

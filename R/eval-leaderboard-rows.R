@@ -19,8 +19,7 @@ comparable_rows.default <- function(results, period) {
 
 #' @export
 comparable_rows.foretide_backtest <- function(results, period) {
-  memory <- memory_of(results) %||%
-    fail("column", "{.arg results} must be rows of a backtest, with their key columns.")
+  memory <- needed_memory(results, "results")
   needed <- c(".model", ".horizon", ".pred", ".pred_lower", ".pred_upper")
   columns <- take_columns(results, c(needed, memory$key, memory$index, memory$outcome), "results")
   rows <- plain_rows(results)

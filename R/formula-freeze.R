@@ -30,7 +30,7 @@ freeze_code <- function(fn, constants, columns = character(), callers = list()) 
   values <- lapply(constants, function(code) try(eval(code, environment(fn)), silent = TRUE))
   values <- Filter(function(value) !inherits(value, "try-error"), values[unique(names(values))])
   home <- list2env(values, parent = environment(fn))
-  folded <- new_function(formals(fn), with_constants(body(fn), values), home)
+  folded <- eval(with_constants(function_code(fn), values), home)
   freeze_globals(folded, columns, callers)
 }
 
@@ -61,26 +61,26 @@ free_variables <- function(expr) {
 # Parts that code picks out of `globals`, such as `a$b[["c"]]`. Other calls in a function are not
 # run ahead of time, since they may draw random numbers or have effects.
 picked_parts <- function(expr, globals) {
+  is_fixed_index <- function(i) is_missing(i) || is.atomic(i) || is_symbol(i, globals)
   is_pick <- function(expr) {
     is_fixed <- is_call(expr, c("$", "@")) || is_call(expr, c("[[", "[")) &&
-      all(vapply(as.list(expr)[-(1:2)], function(i) is_missing(i) || is.atomic(i), TRUE))
+      all(vapply(as.list(expr)[-(1:2)], is_fixed_index, TRUE))
     is_fixed && (is_symbol(expr[[2L]], globals) || is_pick(expr[[2L]]))
   }
   if (is_pick(expr)) {
     return(list(expr))
   }
-  if (is.call(expr)) do.call(c, lapply(unname(as.list(expr)), picked_parts, globals))
+  parts <- if (is.call(expr) || is.pairlist(expr)) unname(as.list(expr))
+  do.call(c, lapply(parts, picked_parts, globals))
 }
 
 # Puts its name in the place of each call that `bindings` holds the value of.
 with_constants <- function(expr, bindings) {
-  if (!is.call(expr) || length(bindings) == 0L) {
-    return(expr)
-  }
-  if (deparse1(expr) %in% names(bindings)) {
+  if (is.call(expr) && length(bindings) > 0L && deparse1(expr) %in% names(bindings)) {
     return(sym(deparse1(expr)))
   }
-  parts <- which(vapply(as.list(expr), is.call, TRUE))
+  has_parts <- function(x) typeof(x) %in% c("language", "pairlist") && length(bindings) > 0L
+  parts <- if (has_parts(expr)) which(vapply(as.list(expr), has_parts, TRUE))
   if (is_call(expr, "<<-")) parts <- setdiff(parts, 2L)
   for (i in parts) expr[[i]] <- with_constants(expr[[i]], bindings)
   expr
@@ -125,11 +125,13 @@ freeze_value <- function(value, name, callers) {
   }
   bare <- utils::removeSource(value)
   globals <- codetools::findGlobals(bare, merge = FALSE)$variables
-  bindings <- freeze_code(bare, picked_parts(body(bare), globals), callers = c(callers, value))
-  list(
-    code = call("function", formals(bare), with_constants(body(bare), bindings)),
-    bindings = bindings
-  )
+  code <- function_code(bare)
+  bindings <- freeze_code(bare, picked_parts(code, globals), callers = c(callers, value))
+  list(code = with_constants(code, bindings), bindings = bindings)
+}
+
+function_code <- function(fn) {
+  call("function", formals(fn), body(fn))
 }
 
 thaw_bindings <- function(bindings, parent = baseenv()) {

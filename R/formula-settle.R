@@ -78,3 +78,10 @@ with_events <- function(spec, input) {
   spec$settings$events <- spec$settings$holidays <- NULL
   spec
 }
+
+# Drops the events of series that are not among `keys`, which may be another client's.
+with_own_events <- function(spec, keys) {
+  spec$events <- lapply(spec$events, function(table) vec_slice(table, event_applies(table, keys)))
+  if (!is.null(spec$members)) spec$members <- lapply(spec$members, with_own_events, keys)
+  spec
+}

@@ -89,7 +89,7 @@ layer_predict.foretide_conformal_layer <- function(layer, history, targets, prob
   }
   dist <- layer_predict(layer$inner, history, targets)
   needs_spread <- dist_is_transformed(dist) && anyNA(dist_sd(dist) %||% NA)
-  if (length(probs) == 0L && !needs_spread) {
+  if (length(probs) == 0L && !needs_spread && is.null(dist_part(dist, "bias"))) {
     return(dist)
   }
   recorded_dist(layer$record, scale_record(layer$record, dist, targets), dist, targets, probs)
@@ -100,9 +100,9 @@ layer_sampler.foretide_conformal_layer <- function(layer, history, targets) {
   dist <- layer_predict(layer$inner, history, targets)
   scaled <- scale_record(layer$record, dist, targets)
   replay <- replayed_scores(layer$record, scaled$scores, targets)
+  dist <- recorded_dist(layer$record, scaled, dist, targets, numeric())
   list(
-    dist = recorded_dist(layer$record, scaled, dist, targets, numeric()),
-    draw = function(nsim) dist_location(dist) + scaled$size * replay(nsim),
+    dist = dist, draw = function(nsim) dist_location(dist) + scaled$size * replay(nsim),
     exact = layer$record$settings$symmetric && !dist_is_transformed(dist)
   )
 }

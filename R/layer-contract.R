@@ -30,7 +30,7 @@ layer_trial.default <- function(layer, history, trial) {
   if (!has_index(history)) {
     return(list(layer = layer, dist = out_of_fold(layer, history, trial$fold, trial$deadline)$dist))
   }
-  layer <- layer_fit(layer, slice_history(history, history$step <= trial$until[history$series]))
+  layer <- layer_fit(layer, history_until(history, trial$until))
   list(layer = layer, dist = layer_predict(layer, history, trial$targets))
 }
 

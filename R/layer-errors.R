@@ -71,7 +71,7 @@ layer_sampler.foretide_errors_layer <- function(layer, history, targets) {
     draws <- errors[sample.int(length(errors), nrow(targets) * nsim, replace = TRUE)]
     dist_location(dist) + matrix(draws, ncol = nsim)
   }
-  list(dist = dist, draw = draw, exact = dist_is_drawn_exactly(dist))
+  list(dist = dist, draw = draw, exact = !dist_is_transformed(dist))
 }
 
 #' @export

@@ -34,8 +34,12 @@ estimate_leaf <- function(layer, history, until = NULL) {
 #' @export
 layer_trial.foretide_leaf_layer <- function(layer, history, trial) {
   spec <- layer$engine$spec
+  if (is.null(trial$fold) && vec_unique_count(history$group %||% 1) > 1L) {
+    # The part that an engine holds out for itself would have too few groups to measure errors on.
+    trial$fold <- deal_rows(history$data, numeric(length(history$group)), 5L, history$group)
+  }
   if (!spec_can(spec, "validate") || !is.null(trial$fold) && !spec_can(spec, "bags")) {
-    return(NextMethod())
+    return(layer_trial.default(layer, history, trial))
   }
   if (has_index(history)) {
     layer <- estimate_leaf(layer, history, trial$until)

@@ -20,9 +20,11 @@ plan_task <- function(spec, input) {
   roles <- c(input$key, input$index, outcome, input$weights)
   read <- gather_specs(spec, function(spec) spec$draft$columns)
   data <- take_columns(input$data, union(roles, read), "data")
-  events <- unique(gather_specs(spec, function(spec) spec$events))
-  history <- new_history(data, input, outcome, classes, events)
-  for (table in events) check_event_keys(table, history$keys)
+  events <- function(spec) unique(gather_specs(spec, function(spec) spec$events))
+  delayedAssign("keys", distinct_keys(data[input$key]))
+  for (table in events(spec)) check_event_keys(table, keys)
+  if (!spec_can(spec, "new_series")) spec <- with_own_events(spec, keys)
+  history <- new_history(data, input, outcome, classes, events(spec))
   if (!has_index(history)) history$source <- input$data
   if (length(input$grouping) > 0L) {
     history$group <- as.vector(vec_group_id(take_columns(input$data, input$grouping, "data")))

@@ -4,7 +4,10 @@
 recorded_dist <- function(record, scaled, dist, targets, probs) {
   # Scores have a mean size of about 1, as a normal error with this standard deviation does.
   sd <- scaled$size * sqrt(pi / 2)
-  dist <- dist_with(dist, sd = (dist_sd(dist) %||% sd) %|% sd)
+  # No mean lies further from the median than the mean error does.
+  bias <- dist_part(dist, "bias")
+  if (!is.null(bias)) bias <- sign(bias) * pmin(abs(bias), scaled$size, na.rm = TRUE)
+  dist <- dist_with(dist, sd = (dist_sd(dist) %||% sd) %|% sd, bias = bias)
   if (length(probs) == 0L) {
     return(dist)
   }

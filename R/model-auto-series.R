@@ -33,12 +33,12 @@ plan_model.foretide_auto_series <- function(spec, history) {
     member$bindings <- spec$bindings
     member <- settle_spec(specialise(member, TRUE), history[c("data", "index", "key")])
     environment(member$formula) <- NULL
-    if (spec_can(member, "events")) member$events <- spec$events
     if (spec_can(member, "holidays")) member$holidays <- spec$holidays
     plan_model(member, history)
   })
   options <- list(horizon = spec$settings$horizon, period = min(periods))
-  new_layer("conformal", inner = new_ensemble(candidates, spec$settings), options = options)
+  layer <- with_effects(new_ensemble(candidates, spec$settings), spec, history, reads = "holidays")
+  new_layer("conformal", inner = layer, options = options)
 }
 
 series_candidates <- function(spec, short, long) {

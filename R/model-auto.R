@@ -42,9 +42,10 @@
 #' figure.
 #'
 #' @section Limits:
-#' Each candidate's limits apply to it. Series that were not in the fit can't be forecast. A span to
-#' ignore is missing to every candidate. Only `calendar` reads other `events`, and only it and
-#' `boost` read `holidays`. To the others, `s(x)` is `x`.
+#' Each candidate's limits apply to it. Series that were not in the fit can't be forecast. The
+#' effects of `events` are taken out for every candidate, as in [fit()][fit.foretide_spec]. Only
+#' `calendar` and `boost` read `holidays`, so the mixture may soften them. To the others, `s(x)` is
+#' `x`.
 #'
 #' @param formula A formula, such as `rides ~ temp`. See [formulas].
 #' @param holidays A country code such as `"US"`, a data frame of dates, or `NULL`. See

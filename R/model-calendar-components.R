@@ -48,12 +48,11 @@ unscaled_parts <- function(parts, scales) {
 }
 
 #' @export
-engine_effects.foretide_calendar_engine <- function(engine, panel) {
+engine_effects.foretide_calendar_engine <- function(engine, panel, parts) {
   fits <- engine$learnt$fits
   scales <- vec_slice(fits, match(panel$series, fits$series))
-  parts <- scaled_parts(engine, panel)
-  parts <- parts[, colnames(parts) %in% c("holidays", "events"), drop = FALSE]
-  effect <- scales$spread * unname(rowSums(parts))
+  values <- scaled_parts(engine, panel)
+  effect <- scales$spread * unname(rowSums(values[, colnames(values) %in% parts, drop = FALSE]))
   factor <- exp(effect * scales$multiplicative)
   shift <- ifelse(scales$multiplicative == 1, (factor - 1) * scales$shift, effect)
   data_frame(shift = as.double(shift) %|% 0, factor = factor %|% 1)

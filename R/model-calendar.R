@@ -123,59 +123,39 @@ series_fit.foretide_calendar_engine <- function(engine, past, series) {
   kept <- is.finite(learnt$spreads)
   transformed <- engine$blueprint$outcome$transform != "identity" || !is.null(panel$offset)
   form <- engine$spec$settings$season %||% if (transformed) "additive" else "either"
+  design <- calendar_design(engine, panel, learnt)
   found <- calendar_fit(
-    calendar_design(engine, panel, learnt), series,
-    lapply(seq_along(series), function(i) c(0L, which(kept[i, ]))),
+    design, series, lapply(seq_along(series), function(i) c(0L, which(kept[i, ]))),
     match(form, calendar_forms, 0L), new_runtime("Fitting calendar models")
   )
   reasons <- c("ok", "too short", "below zero", "no finite likelihood", "too many effects")
   found$status <- reasons[found$status + 1]
   # An event that a series has not had is no fault of the formula.
   aliased <- !kept[, !is_event(engine, kept), drop = FALSE]
-  data_frame(learnt, new_data_frame(found), aliased = aliased)
+  with_skews(data_frame(learnt, new_data_frame(found), aliased = aliased), design, panel)
 }
 
 #' @export
 series_predict.foretide_calendar_engine <- function(engine, fits, past, target, shocks) {
   design <- function(rows) calendar_design(engine, calendar_rows(engine, rows$panel), fits)
   seen <- design(past)
-  runtime <- new_runtime("Forecasting")
   if (!is.null(shocks)) {
+    runtime <- new_runtime("Forecasting")
     return(list(paths = calendar_simulate(fits, seen, design(target), shocks, runtime)))
   }
   own <- target$in_past
   wanted <- if (is.null(own)) design(target) else seen
-  place <- own$row %||% seq_along(target$series)
+  origin <- if (is.null(own$origin)) target$panel$step - 1 else seen$step[own$origin]
+  predict_calendar(fits, seen, wanted, own$row %||% seq_along(origin), target$series, origin)
+}
+
+# `rows` are of the design `wanted`, and `origin` is a step for each.
+predict_calendar <- function(fits, seen, wanted, rows, series, origin) {
   windows <- list(
-    ends = target$ends, row = place - c(0L, wanted$ends)[target$series] - 1L,
-    origin = if (is.null(own$origin)) target$panel$step - 1 else seen$step[own$origin]
+    ends = cumsum(tabulate(series, length(seen$ends))),
+    row = rows - c(0L, wanted$ends)[series] - 1L, origin = origin
   )
-  calendar_predict(fits, seen, wanted, windows, runtime)
-}
-
-# In a multiplicative model the core gives the median, and the standard deviation of the logarithm
-# times that. The outcome is lognormal less the shift, and is cut off at zero.
-#' @export
-engine_predict.foretide_calendar_engine <- function(engine, past, targets, probs) {
-  dist <- NextMethod()
-  fits <- engine$learnt$fits
-  fit <- match(targets$series, fits$series)
-  skewed <- fits$multiplicative[fit] %in% 1
-  if (!any(skewed)) {
-    return(dist)
-  }
-  shift <- fits$shift[fit]
-  median <- replace(dist_centre(dist) + shift, !skewed, NA)
-  sd <- dist_sd(dist) / median
-  bias <- shifted_lognormal_mean(median, sd, shift) - dist_centre(dist)
-  quantiles <- pmax(exp(normal_quantiles(log(median), sd, probs)) - shift, 0)
-  dist_with_grid(dist_with(dist, bias = bias %|% 0), quantiles, probs, skewed)
-}
-
-# E[max(X - shift, 0)] for a lognormal X: the price of a call in Black (1976).
-shifted_lognormal_mean <- function(median, sd, shift) {
-  z <- log(median / shift) / sd
-  median * exp(sd^2 / 2) * stats::pnorm(z + sd) - shift * stats::pnorm(z)
+  calendar_predict(fits, seen, wanted, windows, new_runtime("Forecasting"))
 }
 
 #' @export

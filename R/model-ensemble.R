@@ -7,8 +7,8 @@
 #' those of the combination give conformal intervals. The members are then fitted again to all the
 #' rows.
 #'
-#' Members that share a transform, such as `log()`, are combined on its scale. A span that any of
-#' them is told to ignore is missing to them all.
+#' Members that share a transform, such as `log()`, are combined and scored on its scale. A span
+#' that any of them is told to ignore is missing to them all.
 #'
 #' @section Tables:
 #' Without an index, each member predicts every row from the other `folds`. They are weighed, and
@@ -81,13 +81,16 @@ specialise.foretide_ensemble <- function(spec, has_index) {
     return(spec)
   }
   check_no_series_settings(spec$settings)
-  abilities <- c("tabular", "weights", if (spec$settings$method != "median") "classes")
-  spec$can <- Reduce(intersect, lapply(spec$members, `[[`, "can"), abilities)
+  abilities <- lapply(spec$members, `[[`, "can")
+  spec$can <- Reduce(intersect, abilities, c("tabular", "weights", "classes"))
   spec
 }
 
 #' @export
 plan_model.foretide_ensemble <- function(spec, history) {
+  if (!is.null(history$classes) && spec$settings$method == "median") {
+    fail_argument("median", "method", "\"weighted\" or \"mean\" for classes")
+  }
   layer <- new_ensemble(lapply(spec$members, plan_layers, history), spec$settings)
   if (!has_index(history)) {
     return(new_layer("errors", inner = layer))

@@ -20,7 +20,7 @@
 autoplot.foretide_forecast <- function(object, series = NULL, history = NULL, ...) {
   check_no_dots(...)
   check_count(history, min = 0, allow_null = TRUE)
-  training <- forecast_memory(object, "object")
+  training <- needed_memory(object, "object")
   needed <- c(training$key, training$index, ".horizon", ".pred", ".pred_lower", ".pred_upper")
   columns <- union(needed, intersect(training$outcome, names(object)))
   ahead <- locate_rows(training, take_columns(as_table(object), columns, "object"), TRUE)

@@ -127,7 +127,10 @@ latest_row <- function(group, step, wanted, until) {
 check_scale <- function(scale, rows, series, history) {
   unknown <- which(is.na(series) & rows$group > 0L)
   if (length(unknown) > 0L) {
-    fail("new_series", "The training rows lack the series of {name_rows(unknown)}.", rows = unknown)
+    fail("new_series", rows = unknown, c(
+      "The training rows lack the series of {name_rows(unknown)}.",
+      i = "If these are parts of a forecast, join them with {.fn rbind}, or give {.arg training}."
+    ))
   }
   flat <- unique(series[is.na(scale) & rows$group > 0L])
   if (length(flat) > 0L) {

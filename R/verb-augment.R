@@ -75,5 +75,6 @@ residuals.foretide_fit <- function(object, type = "response", ...) {
 #' @export
 augment.foretide_conformal_foreign <- function(x, new_data, ...) {
   check_no_dots(...)
-  add_columns(as_table(new_data), stats::predict(x, new_data))
+  added <- stats::predict(x, new_data)
+  add_columns(as_table(new_data), added)
 }

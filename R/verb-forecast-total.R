@@ -61,16 +61,26 @@ forecast_total <- function(object, new_data = NULL, by = NULL, horizon = NULL, p
   structure(add_columns(totals, c(counts, lapply(values, `+`, seen))), level = level)
 }
 
-# Paths are drawn in batches, so that memory does not grow with their number.
+# Paths are drawn in batches, so that memory does not grow with their number. As for rows, a floor
+# at zero never narrows an interval: it reaches at least as far as that of the paths as drawn.
 path_quantiles <- function(sampler, group, nsim, probs) {
   batch <- max(least_paths, 5e6 %/% max(length(group), 1))
   sizes <- diff(unique(c(seq(0, nsim, by = batch), nsim)))
-  totals <- do.call(cbind, lapply(cli::cli_progress_along(sizes, "Drawing paths"), function(i) {
-    rowsum(sampler$draw(sizes[[i]]), group)
-  }))
-  sorted <- sort_rows(totals)
-  sorted[is.na(sorted[, nsim]), ] <- NA
-  lapply(probs, function(p) sorted[, ceiling(p * nsim)])
+  totals <- lapply(cli::cli_progress_along(sizes, "Drawing paths"), function(i) {
+    lapply(sampler$draw(sizes[[i]]), rowsum, group)
+  })
+  sorted <- function(read) sort_rows(do.call(cbind, lapply(totals, read)))
+  own <- sorted(function(batch) batch$paths)
+  own[is.na(own[, nsim]), ] <- NA
+  drawn <- if (any(lengths(totals) > 1L)) sorted(function(batch) batch$drawn %||% batch$paths)
+  least <- ifelse(sum_by(1 - sampler$floored, group) == 0, 0, -Inf)
+  lapply(probs, function(p) {
+    bound <- own[, ceiling(p * nsim)]
+    if (is.null(drawn) || p == 0.5) {
+      return(bound)
+    }
+    (if (p < 0.5) pmin else pmax)(bound, pmax(drawn[, ceiling(p * nsim)], least))
+  })
 }
 
 # For each row of a history.

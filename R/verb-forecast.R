@@ -2,7 +2,7 @@
 #'
 #' Each row's horizon comes from its time stamp, so `new_data` may skip steps, cover only some of
 #' the series and come in any order. If it holds the outcome, that is carried along for scoring and
-#' never read.
+#' never read. It becomes `NA` in a span that the model was told to ignore.
 #'
 #' A row gets `NA`, with a warning, if one of its regressors is missing, or if it asks for a weekday
 #' or a factor level that its series never had.

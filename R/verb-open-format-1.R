@@ -75,7 +75,13 @@ old_leaf <- function(old, history) {
   spec$events <- place_events(spec$events, history, c("window", "step"))
   wrappers <- c("calibration", "conformal", "fallbacks", "errors")
   learnt <- old$engine[setdiff(names(old$engine), wrappers)]
-  new_layer("leaf", engine = new_engine(spec, old_blueprint(old, spec, history), learnt))
+  blueprint <- old_blueprint(old, spec, history)
+  if (inherits(spec, "foretide_calendar")) {
+    engine <- new_engine(spec, blueprint)
+    panel <- calendar_rows(engine, past_panel(blueprint, history))
+    learnt$fits <- with_skews(learnt$fits, calendar_design(engine, panel, learnt$fits), panel)
+  }
+  new_layer("leaf", engine = new_engine(spec, blueprint, learnt))
 }
 
 old_fallback <- function(inner, fits) {

@@ -47,6 +47,7 @@ open_core <- function(model) {
 
 # Replaces a table's `series` column by the key columns.
 with_keys <- function(table, model) {
+  check_same_size(as.list(table))
   keys <- if (!is.null(table[["series"]])) vec_slice(model$history$keys, table[["series"]])
   table[["series"]] <- NULL
   # A key named like one of the statistics keeps its name, and the statistic gains a dot.

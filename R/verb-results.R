@@ -4,7 +4,7 @@
 
 new_results <- function(rows, class, memory, ...) {
   rows <- structure(rows, memory = memory, ..., class = c(class, "foretide_results", class(rows)))
-  with_own_memory(rows, memory)
+  with_own_memory(rows, memory, drop_levels = FALSE)
 }
 
 # A history of the observed outcomes alone, in time order, with the `ends` of its series.
@@ -27,14 +27,20 @@ memory_of <- function(rows) {
   if (is.null(memory$weak)) memory else wref_value(memory$weak)
 }
 
-with_own_memory <- function(rows, memory) {
-  if (is.data.frame(rows)) {
-    series <- if (!is.null(memory) && all(memory$key %in% names(rows))) {
-      keys <- new_data_frame(.subset(rows, memory$key), n = nrow(rows))
-      tryCatch(match_keys(vec_unique(keys), memory$keys), foretide_error = function(cause) NULL)
-    }
-    attr(rows, "memory") <- if (!all(is.na(series))) keep_series(memory, sort(unique(series)))
+# The levels of a key would name the other series too.
+with_own_memory <- function(rows, memory, drop_levels = TRUE) {
+  if (!is.data.frame(rows)) {
+    return(rows)
   }
+  series <- if (!is.null(memory) && all(memory$key %in% names(rows))) {
+    keys <- new_data_frame(.subset(rows, memory$key), n = nrow(rows))
+    tryCatch(match_keys(vec_unique(keys), memory$keys), foretide_error = function(cause) NULL)
+  }
+  series <- sort(unique(series))
+  if (drop_levels && length(series) > 0L && length(series) < n_series(memory)) {
+    for (name in names(Filter(is.factor, keys))) rows[[name]] <- droplevels(keys[[name]])
+  }
+  attr(rows, "memory") <- if (length(series) > 0L) keep_series(memory, series)
   rows
 }
 
@@ -68,6 +74,31 @@ dplyr_reconstruct.foretide_results <- function(data, template) {
   with_own_memory(NextMethod(), attr(template, "memory"))
 }
 
+# Of a series that several parts remember, the first one's memory counts.
+#' @export
+rbind.foretide_results <- function(...) {
+  rows <- rbind.data.frame(...)
+  memory <- Reduce(joined_memory, without_nulls(lapply(list(...), memory_of)))
+  with_own_memory(rows, memory, drop_levels = FALSE)
+}
+
+joined_memory <- function(memory, other) {
+  shared <- function(x) c(x[c("outcome", "index", "key")], x$timeline[c("unit", "size", "origin")])
+  added <- if (identical(shared(memory), shared(other))) is.na(match_keys(other$keys, memory$keys))
+  if (!any(added)) {
+    return(memory)
+  }
+  other <- keep_series(other, which(added))
+  other$series <- other$series + n_series(memory)
+  other$ends <- other$ends + length(memory$series)
+  for (part in c("data", "keys")) memory[[part]] <- bind_tables(memory[[part]], other[[part]])
+  for (part in c("series", "step", "ends")) memory[[part]] <- c(memory[[part]], other[[part]])
+  for (part in c("shift", "day")) {
+    memory$timeline[[part]] <- c(memory$timeline[[part]], other$timeline[[part]])
+  }
+  memory
+}
+
 forgetting <- function(x, ...) {
   with_own_memory(NextMethod(), NULL)
 }
@@ -75,7 +106,7 @@ forgetting <- function(x, ...) {
 #' @export
 as.data.frame.foretide_results <- forgetting
 
-#' @export
+#' @exportS3Method tibble::as_tibble foretide_results
 as_tibble.foretide_results <- forgetting
 
 #' @exportS3Method data.table::as.data.table foretide_results
@@ -99,7 +130,15 @@ with_weak_memory <- function(rows, source) {
   rows
 }
 
-forecast_memory <- function(ahead, arg) {
-  memory_of(ahead) %||%
-    fail("argument", "{.arg {arg}} must be rows of a forecast, with all of their columns.")
+# The memory of rows that can't do without it.
+needed_memory <- function(rows, arg) {
+  memory <- memory_of(rows)
+  if (is.null(memory) || anyNA(match_keys(take_columns(rows, memory$key, arg), memory$keys))) {
+    fail("no_training", c(
+      "{.arg {arg}} does not remember the past outcomes of all its series.",
+      i = "Keep its key columns and its class, and join parts with {.fn rbind}.",
+      i = "If foretide 0.1.0 saved it, make it again."
+    ))
+  }
+  memory
 }

@@ -43,18 +43,21 @@ simulate.foretide_fit <- function(object, nsim = 1, seed = NULL, new_data = NULL
   added <- list(
     .path = rep(seq_len(nsim), each = n),
     .horizon = rep(unsort(asked$targets$horizon, asked$rows), nsim),
-    .sim = as.vector(path_sampler(model, asked)$draw(nsim))
+    .sim = as.vector(path_sampler(model, asked)$draw(nsim)$paths)
   )
   if (!has_index(model$history)) added$.horizon <- NULL
   add_columns(vec_rep(asked$data, nsim), added)
 }
 
-# For the user's rows, on the outcome's own scale: their `mean`, and a function to `draw` a matrix
-# with a column for each of a number of paths.
+# For the user's rows, on the outcome's own scale: their `mean`, whether they are `floored`, and a
+# function to `draw` a number of paths, as from dist_paths().
 path_sampler <- function(model, asked) {
   sampler <- from_fit(layer_sampler(model$tree, model$history, asked$targets))
   dist <- from_fit(finish_dist(model, asked, sampler$dist))
-  list(mean = unsort(dist_mean(dist), asked$rows), draw = function(nsim) {
-    from_fit(unsort(dist_paths(dist, sampler$draw, sampler$exact, nsim), asked$rows))
-  })
+  draw <- function(nsim) {
+    both <- from_fit(dist_paths(dist, sampler$draw, sampler$exact, nsim))
+    lapply(without_nulls(both), unsort, asked$rows)
+  }
+  each <- list(mean = dist_mean(dist), floored = dist_part(dist, "floored"))
+  c(lapply(each, unsort, asked$rows), draw = draw)
 }

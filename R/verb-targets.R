@@ -33,6 +33,7 @@ place_targets <- function(model, data, built) {
   later <- locate_rows(history, columns, spec_can(model$spec, "new_series"))
   targets <- later_targets(later, checked_horizons(history, later, reach))
   rows <- in_time_order(later)
+  data <- without_ignored(data, later)
   closed <- is_closed(history, targets$series, times_of(later)[rows])
   reason <- "their series was never observed on that day of the week"
   if (any(closed)) targets$reason <- ifelse(closed, reason, NA_character_)

@@ -5,9 +5,9 @@
 \alias{autoplot.foretide_leaderboard}
 \title{Plot a backtest or a leaderboard}
 \usage{
-autoplot.foretide_backtest(object, type = "error", metric = NULL, ...)
+\method{autoplot}{foretide_backtest}(object, type = "error", metric = NULL, ...)
 
-autoplot.foretide_leaderboard(object, ...)
+\method{autoplot}{foretide_leaderboard}(object, ...)
 }
 \arguments{
 \item{object}{A \code{\link[=backtest]{backtest()}} or a \code{\link[=leaderboard]{leaderboard()}}.}

@@ -4,7 +4,7 @@
 \alias{autoplot.foretide_fit}
 \title{Plot a model's residuals}
 \usage{
-autoplot.foretide_fit(object, type = "residuals", series = NULL, ...)
+\method{autoplot}{foretide_fit}(object, type = "residuals", series = NULL, ...)
 }
 \arguments{
 \item{object}{A fitted model.}

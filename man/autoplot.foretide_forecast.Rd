@@ -4,7 +4,7 @@
 \alias{autoplot.foretide_forecast}
 \title{Plot a forecast}
 \usage{
-autoplot.foretide_forecast(object, series = NULL, history = NULL, ...)
+\method{autoplot}{foretide_forecast}(object, series = NULL, history = NULL, ...)
 }
 \arguments{
 \item{object}{The result of \link[=forecast.foretide_fit]{forecast()}, or some of its rows.}

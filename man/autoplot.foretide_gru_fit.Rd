@@ -4,7 +4,7 @@
 \alias{autoplot.foretide_gru_fit}
 \title{Plot a GRU's training and attention}
 \usage{
-autoplot.foretide_gru_fit(object, type = "loss", ...)
+\method{autoplot}{foretide_gru_fit}(object, type = "loss", ...)
 }
 \arguments{
 \item{object}{A fitted \code{\link[=model_gru]{model_gru()}}.}

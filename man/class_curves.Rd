@@ -16,11 +16,11 @@ class_curves(
   by = NULL
 )
 
-autoplot.foretide_class_curves(object, type = "roc", ..., bins = 10)
+\method{autoplot}{foretide_class_curves}(object, type = "roc", ..., bins = 10)
 
-autoplot.foretide_cv(object, type = "roc", ...)
+\method{autoplot}{foretide_cv}(object, type = "roc", ...)
 
-autoplot.foretide_classifier(object, type = "roc", ...)
+\method{autoplot}{foretide_classifier}(object, type = "roc", ...)
 }
 \arguments{
 \item{data}{A data frame. If it is grouped with \code{dplyr::group_by()}, each group gets a score.}

@@ -15,7 +15,7 @@ classification_report(
   case_weights = NULL
 )
 
-autoplot.foretide_class_report(object, ...)
+\method{autoplot}{foretide_class_report}(object, ...)
 }
 \arguments{
 \item{data}{A data frame of predictions, such as \code{augment()} or \code{\link[=cross_validate]{cross_validate()}} gives for one

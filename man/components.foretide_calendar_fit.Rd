@@ -5,7 +5,7 @@
 \alias{components.foretide_calendar_fit}
 \title{The parts of a calendar model}
 \usage{
-autoplot.foretide_calendar_fit(object, type = "components", series = NULL, ...)
+\method{autoplot}{foretide_calendar_fit}(object, type = "components", series = NULL, ...)
 
 \method{components}{foretide_calendar_fit}(object, new_data = NULL, ...)
 }

@@ -39,7 +39,7 @@ They forget them once they lose their key or become a plain data frame.
 \description{
 Each row's horizon comes from its time stamp, so \code{new_data} may skip steps, cover only some of
 the series and come in any order. If it holds the outcome, that is carried along for scoring and
-never read.
+never read. It becomes \code{NA} in a span that the model was told to ignore.
 }
 \details{
 A row gets \code{NA}, with a warning, if one of its regressors is missing, or if it asks for a weekday

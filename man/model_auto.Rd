@@ -91,9 +91,10 @@ figure.
 
 \section{Limits}{
 
-Each candidate's limits apply to it. Series that were not in the fit can't be forecast. A span to
-ignore is missing to every candidate. Only \code{calendar} reads other \code{events}, and only it and
-\code{boost} read \code{holidays}. To the others, \code{s(x)} is \code{x}.
+Each candidate's limits apply to it. Series that were not in the fit can't be forecast. The
+effects of \code{events} are taken out for every candidate, as in \link[=fit.foretide_spec]{fit()}. Only
+\code{calendar} and \code{boost} read \code{holidays}, so the mixture may soften them. To the others, \code{s(x)} is
+\code{x}.
 }
 
 \examples{

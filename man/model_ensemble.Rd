@@ -30,8 +30,8 @@ The members are first fitted without the last stretch of each series (as long as
 those of the combination give conformal intervals. The members are then fitted again to all the
 rows.
 
-Members that share a transform, such as \code{log()}, are combined on its scale. A span that any of
-them is told to ignore is missing to them all.
+Members that share a transform, such as \code{log()}, are combined and scored on its scale. A span
+that any of them is told to ignore is missing to them all.
 }
 \section{Tables}{
 

@@ -6,7 +6,7 @@
 \alias{components.foretide_mixed_fit}
 \title{Look inside a mixed model}
 \usage{
-autoplot.foretide_mixed_fit(object, type = NULL, level = 0.95, ...)
+\method{autoplot}{foretide_mixed_fit}(object, type = NULL, level = 0.95, ...)
 
 \method{summary}{foretide_mixed_fit}(object, level = 0.95, ...)
 

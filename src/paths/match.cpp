@@ -8,6 +8,8 @@ namespace {
 
 // The threshold only sets the variance, which need not be met exactly.
 constexpr int kBisections = 14;
+// A spread that dwarfs the mean would otherwise leave a few huge draws among zeros.
+constexpr double kLeastShareAbove = 0.1;
 // Rows are read in blocks, since the paths of one row lie far apart in memory.
 constexpr Size kBlock = 64;
 
@@ -32,7 +34,10 @@ void censor(arma::vec& draws, double mean) {
   const double n = static_cast<double>(draws.n_elem);
   const double wanted = arma::dot(draws, draws) / (n * n * mean * mean);
   double low = 0.0;
-  double high = draws.max();
+  arma::vec ranked = draws;
+  double* const cut = ranked.end() - 1 - static_cast<Size>(kLeastShareAbove * n);
+  std::nth_element(ranked.begin(), cut, ranked.end());
+  double high = std::max(*cut, 0.0);
   for (int i = 0; i < kBisections; ++i) {
     const double middle = (low + high) / 2.0;
     const Sums sums = sums_above(draws, middle);

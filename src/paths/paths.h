@@ -32,7 +32,7 @@ void replay(const arma::cube& scores, const Replay& request, std::uint64_t seed,
             const Runner& runner, arma::mat& out);
 
 // Moves each row of `paths` to have its mean in `means`, or leaves it its own where that is NaN. A
-// `floored` row ends with nothing below zero, and keeps that mean and its variance.
+// `floored` row ends with nothing below zero, and keeps that mean and what it can of its variance.
 void match(const arma::vec& means, const std::vector<bool>& floored, const Runner& runner,
            arma::mat& paths);
 

@@ -43,9 +43,9 @@ test_that("a floor never narrows an interval, and leaves a positive one alone", 
 
 test_that("floored paths keep each row's mean and variance, and the order of its draws", {
   withr::local_seed(1)
-  draws <- matrix(0.3 + rt(3 * 500, 5), 3)
-  paths <- paths_match(draws, c(0.3, NA, 2), c(TRUE, TRUE, FALSE), new_runtime(""))
-  expect_equal(rowMeans(paths), c(0.3, mean(draws[2, ]), 2))
+  draws <- matrix(0.6 + rt(3 * 500, 5), 3)
+  paths <- paths_match(draws, c(0.6, NA, 2), c(TRUE, TRUE, FALSE), new_runtime(""))
+  expect_equal(rowMeans(paths), c(0.6, mean(draws[2, ]), 2))
   expect_within(apply(paths, 1, sd) / apply(draws, 1, sd), 1, 1e-3)
   expect_equal(apply(paths, 1, min) == 0, c(TRUE, TRUE, FALSE))
   expect_false(is.unsorted(paths[1, order(draws[1, ])]))
@@ -68,8 +68,20 @@ test_that("a multiplicative calendar model forecasts the lognormal's mean", {
   ahead <- forecast(fit(model_calendar(y ~ 1), rows, time), horizon = 5, quantile_levels = 0.5)
   expect_within(ahead$.pred / (100 * exp(0.18)), 1, 0.04)
   expect_within(ahead$.pred_q50 / 100, 1, 0.04)
-  mean <- integrate(function(x) (x - 3) * dlnorm(x, log(4), 0.7), 3, Inf)$value
-  expect_equal(shifted_lognormal_mean(4, 0.7, 3), mean, tolerance = 1e-5)
+  mean <- integrate(function(x) pmin(x, 6) * dlnorm(x, log(4), 0.7), 0, Inf)$value
+  expect_equal(capped_mean(4, 0.7, 6), mean, tolerance = 1e-4)
+})
+
+test_that("that mean stays within reach of the history, however wide the lognormal grows", {
+  withr::local_seed(1)
+  rows <- data.frame(time = 1:300, y = 100 * exp(cumsum(rnorm(300, sd = 0.15))))
+  model <- fit(model_calendar(y ~ 1, season = "multiplicative"), rows, time)
+  far <- data.frame(time = c(400, 3000))
+  ahead <- forecast(model, far, quantile_levels = 0.5)
+  expect_gt(ahead$.pred_upper[[2]], 100 * max(rows$y))
+  expect_true(all(ahead$.pred > ahead$.pred_q50 & ahead$.pred < 2 * max(rows$y)))
+  paths <- matrix(simulate(model, 20000, 1, far)$.sim, 2)
+  expect_within(rowMeans(paths) / ahead$.pred, 1, 0.05)
 })
 
 test_that("robust losses and custom models of tables forecast the mean", {
@@ -79,4 +91,27 @@ test_that("robust losses and custom models of tables forecast the mean", {
   if (rlang::is_installed("lightgbm")) specs$boost <- model_boost(y ~ x, loss = "absolute")
   # The median is 1. Three standard errors of the mean of 600 held-out rows are 12%.
   for (spec in specs) expect_within(mean(predict(fit(spec, rows), rows)$.pred) / exp(0.32), 1, 0.12)
+})
+
+test_that("a total lies within its bounds when the spread dwarfs the mean", {
+  rows <- data.frame(time = 1:60, y = c(rep(c(5000, 1000), 29), 300, 40))
+  for (method in c("naive", "drift")) {
+    model <- fit(model_baseline(y ~ 1, method), rows, time)
+    late <- data.frame(time = 80:90)
+    total <- withr::with_seed(1, forecast_total(model, late))
+    expect_equal(total$.pred_lower, 0)
+    expect_gt(total$.pred_upper, max(total$.pred, forecast(model, late)$.pred_upper))
+  }
+  paths <- simulate(fit(model_baseline(y ~ 1, "naive"), rows, time), 1000, 1, late)$.sim
+  expect_within(mean(paths > 0), 0.1, 0.005)
+})
+
+test_that("a calendar model's mean of small counts is unbiased", {
+  withr::local_seed(1)
+  rows <- expand.grid(date = as.Date("2020-01-01") + 0:399, stop = 1:30)
+  for (mean in c(1, 2)) {
+    rows$y <- rpois(nrow(rows), mean)
+    ahead <- forecast(fit(model_calendar(y ~ 1), rows, date, stop), horizon = 28)
+    expect_within(mean(ahead$.pred) / mean, 1, 0.1)
+  }
 })

@@ -14,7 +14,7 @@ for_each_wrapping("an ignored row equals a missing one", function(model) {
     rows <- lapply(data, function(x) transform(x, rides = replace(rides, inside(x), value)))
     fitted <- fit_model(model, rows$past, log(rides) ~ temp, ...)
     later <- advance(fitted, rows$future[rows$future$date < "2021-06-12", ])
-    ahead <- quietly(forecast(fitted, data$future))
+    ahead <- quietly(forecast(fitted, rows$future))
     list(
       ahead$.horizon, numbers(ahead), residuals(later), score_mase(ahead, rides, .pred),
       numbers(quietly(forecast(later, data$future[data$future$date >= "2021-06-12", ])))
@@ -79,10 +79,7 @@ works <- data.frame(event = "works", start = as.Date("2021-03-20") + c(0, 37, 71
 works$end <- works$start + 2
 days_off <- data.frame(date = as.Date("2021-03-10") + c(0, 21, 42, 63, 91, 119, 147))
 
-# model_auto() leaves these to its calendar model.
-readers <- wrapped_forecasters()[!grepl("auto", names(wrapped_forecasters()))]
-
-for_each_model("events and holidays have their effects", models = readers, function(model) {
+for_each_wrapping("a planned event has its whole effect", function(model) {
   data <- lapply(routes(seed = 18), function(rows) {
     share <- ifelse(rows$date %in% (rep(works$start, each = 3) + 0:2), 0.5, 1)
     transform(rows, usual = rides, rides = rides * share)

@@ -136,3 +136,11 @@ test_that("so do the folds that calibrate probabilities", {
   # Worse than guessing, if the calibration had been told that the model is nearly always right.
   expect_lt(leaderboard(results)$log_loss, log(2))
 })
+
+test_that("too few groups for a level are reported", {
+  spec <- conformalize(model_linear(y ~ X1))
+  expect_warning(
+    cross_validate(spec, grouped_rows(30), 3, group = group, level = 0.9),
+    class = "foretide_warning_few_groups"
+  )
+})

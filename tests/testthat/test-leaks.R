@@ -8,6 +8,8 @@ test_that("a fit keeps the values that its formula uses, and not the objects aro
   settings <- list(base = 15, k = 5, inner = list(cap = 20, key = "SECRET"), password = "SECRET")
   vault <- list2env(settings)
   hinge <- function(x) pmax(x - settings$base, 0) + 0 * settings[["inner"]]$cap
+  name <- "base"
+  above <- function(x, base = settings$base) pmax(x - base, 0 * settings[[name]])
   centre <- mean(rows$temp)
   same <- list(
     c(rides ~ pmax(temp - settings$base, 0), rides ~ pmax(temp - 15, 0)),
@@ -15,7 +17,8 @@ test_that("a fit keeps the values that its formula uses, and not the objects aro
     c(rides ~ pmin(temp, with(settings, inner$cap)), rides ~ pmin(temp, 20)),
     c(rides ~ pmin(temp, vault[["base"]]), rides ~ pmin(temp, 15)),
     c(rides ~ sapply(temp, function(x) min(x, settings$base)), rides ~ pmin(temp, 15)),
-    c(rides ~ hinge(temp), rides ~ pmax(temp - 15, 0))
+    c(rides ~ hinge(temp), rides ~ pmax(temp - 15, 0)),
+    c(rides ~ above(temp), rides ~ pmax(temp - 15, 0))
   )
   makers <- list(
     model_linear, custom_regression, function(formula) conformalize(model_auto(formula)),
@@ -62,6 +65,8 @@ test_that("unused columns of events and holidays are not kept", {
   fits <- lapply(c(own, list(model_ensemble(own))), fit, rows, "date", "route")
   fits$ets <- fit(model_ets(rides ~ 1), rows, date, route, events = events, holidays = days)
   expect_false(carries(fits))
+  others <- transform(events, event = c("own", "SECRET"), route = c("red", "SECRET"))
+  expect_false(carries(quietly(fit(model_ensemble(own), rows, date, route, events = others))))
 })
 
 two_clients <- function() {
@@ -127,4 +132,19 @@ test_that("nor do they after dplyr or data.table", {
     score_mase(dplyr::group_by(ahead, route), rides, .pred),
     score_mase(ahead, rides, .pred, by = route)
   )
+})
+
+test_that("the levels of a key go with their rows", {
+  rows <- transform(routes(names = c("A", "SECRET"))$past, route = factor(route))
+  ahead <- forecast(fit(model_baseline(rides ~ 1), rows, date, route), horizon = 3)
+  expect_false(carries(ahead[ahead$route == "A", ]))
+  expect_identical(levels(ahead[ahead$.horizon == 1, ]$route), levels(rows$route))
+})
+
+test_that("parts that are joined again score as the whole did, or are refused", {
+  whole <- two_clients()$backtest
+  parts <- rev(split(whole, whole$route))
+  expect_equal(leaderboard(do.call(rbind, parts))$mase, leaderboard(whole)$mase)
+  skip_if_not_installed("dplyr")
+  expect_failure_of(leaderboard(dplyr::bind_rows(parts)), "no_training", "rbind")
 })

@@ -49,6 +49,13 @@ test_that("everything that is defined is used", {
   expect_equal(defined$name[unused & !is_quoted], character())
 })
 
+test_that("every method is registered, and none is exported", {
+  methods <- grep("[.](foretide_|default)", definitions()$name, value = TRUE)
+  registered <- getNamespaceInfo("foretide", "S3methods")
+  expect_equal(setdiff(methods, unlist(registered[, 3])), character())
+  expect_equal(intersect(methods, getNamespaceExports("foretide")), character())
+})
+
 test_that("no class is rewritten", {
   defined <- definitions()
   rewrites <- function(x) {
