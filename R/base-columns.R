@@ -11,7 +11,7 @@ as_table <- function(data, arg = caller_arg(data)) {
 }
 
 as_tidy <- function(columns) {
-  new_data_frame(as.list(columns), class = c("tbl_df", "tbl"))
+  tibble::new_tibble(new_data_frame(as.list(columns)))
 }
 
 # `arg` names the argument that holds `selection`, a quosure.

@@ -2,6 +2,5 @@
 #' @rawNamespace import(rlang, except = "%|%")
 #' @import vctrs
 #' @importFrom Rcpp sourceCpp
-#' @importFrom tibble as_tibble
 #' @useDynLib foretide, .registration = TRUE
 "_PACKAGE"
