@@ -53,7 +53,10 @@ target_rows <- function(past, targets) {
 never_negative <- function(history, targets, least) {
   from <- history$negative_from
   panel <- min(from, Inf, na.rm = TRUE)
-  if (panel < Inf) from[which(tabulate(history$series) < least)] <- NA
+  if (panel == Inf) {
+    return(rep(TRUE, nrow(targets)))
+  }
+  from[which(tabulate(history$series) < least)] <- NA
   from <- from[targets$series] %|% panel
   if (!are_fitted(targets) || !any(is.finite(from))) {
     return(from == Inf)

@@ -6,6 +6,9 @@ real_weight <- 0.025
 
 # Raises `values`, a vector or a matrix over the rows of `dist`, to zero in its floored rows.
 floored <- function(values, dist) {
+  if (min(values, 0, na.rm = TRUE) == 0) {
+    return(values)
+  }
   replace(values, which(values < 0 & (dist_part(dist, "floored") %||% FALSE)), 0)
 }
 

@@ -120,15 +120,17 @@ predict_targets <- function(model, asked, probs = numeric()) {
 
 # Gives a tree's dist the outcome's floor, and warns of any later rows that it lacks.
 finish_dist <- function(model, asked, dist) {
-  reason <- dist_part(dist, "reason") %||% rep(NA_character_, length(asked$rows))
   if (is.null(model$history$classes)) {
     # Where other series go below zero, a short one may well follow. A pooled model allows for that.
     alone <- inherits(model, "foretide_per_series_fit") && is.null(model$tree$record)
     floored <- never_negative(model$history, asked$targets, least = if (alone) 1L else 30L)
     dist <- dist_with(dist, floored = floored)
-    reason[is.na(dist_centre(dist)) & is.na(reason)] <- "their series has no observations to go on"
   }
-  if (!are_fitted(asked$targets)) warn_no_forecast(asked$rows, reason)
+  if (!are_fitted(asked$targets)) {
+    reason <- dist_part(dist, "reason") %||% rep(NA_character_, length(asked$rows))
+    reason[is.na(dist_centre(dist)) & is.na(reason)] <- "their series has no observations to go on"
+    warn_no_forecast(asked$rows, reason)
+  }
   dist
 }
 
