@@ -34,7 +34,8 @@ place_targets <- function(model, data, built) {
   targets <- later_targets(later, checked_horizons(history, later, reach))
   rows <- in_time_order(later)
   data <- without_ignored(data, later)
-  closed <- is_closed(history, targets$series, times_of(later)[rows])
+  # Built rows already leave out the closed days.
+  closed <- if (!built) is_closed(history, targets$series, times_of(later)[rows])
   reason <- "their series was never observed on that day of the week"
   if (any(closed)) targets$reason <- ifelse(closed, reason, NA_character_)
   list(data = data, targets = targets, rows = rows)
