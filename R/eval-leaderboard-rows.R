@@ -34,7 +34,7 @@ comparable_rows.foretide_backtest <- function(results, period) {
   rows$.scale <- scale[rows$.case]
   # A scaled score among the metrics is asked about `.truth`.
   names(memory$data)[[2L]] <- memory$outcome <- ".truth"
-  with_seconds(structure(rows, memory = memory))
+  with_seconds(with_weak_memory(rows, memory))
 }
 
 # Results as a plain data frame with the same attributes.

@@ -1,9 +1,10 @@
 # Forecasts and backtests remember past outcomes, for plots and scaled scores. Rows that are handed
-# to one client must carry nothing of another's, so the attribute `memory` is cut down whenever they
-# are, and goes when they leave the class.
+# to one client must carry nothing of another's, so the memory is cut down whenever they are. It is
+# an attribute of the class itself, and so goes with it even where no method is called, as in
+# unclass() and data.table::setDT().
 
 new_results <- function(rows, class, memory, ...) {
-  rows <- structure(rows, memory = memory, ..., class = c(class, "foretide_results", class(rows)))
+  rows <- structure(rows, ..., class = c(class, "foretide_results", class(rows)))
   with_own_memory(rows, memory, drop_levels = FALSE)
 }
 
@@ -23,8 +24,14 @@ fit_memory <- function(model) {
 
 # NULL if the rows have forgotten.
 memory_of <- function(rows) {
-  memory <- attr(rows, "memory")
-  if (is.null(memory$weak)) memory else wref_value(memory$weak)
+  weak <- attr(rows, "memory")$weak
+  if (is.null(weak)) attr(oldClass(rows), "memory")[[1L]] else wref_value(weak)
+}
+
+#' @export
+print.foretide_memory <- function(x, ...) {
+  cli::cat_line("<the past outcomes of ", n_series(x[[1L]]), " series>")
+  invisible(x)
 }
 
 # The levels of a key would name the other series too.
@@ -40,7 +47,10 @@ with_own_memory <- function(rows, memory, drop_levels = TRUE) {
   if (drop_levels && length(series) > 0L && length(series) < n_series(memory)) {
     for (name in names(Filter(is.factor, keys))) rows[[name]] <- droplevels(keys[[name]])
   }
-  attr(rows, "memory") <- if (length(series) > 0L) keep_series(memory, series)
+  kept <- if (length(series) > 0L && inherits(rows, "foretide_results")) {
+    structure(list(keep_series(memory, series)), class = "foretide_memory")
+  }
+  attr(attr(rows, "class"), "memory") <- kept
   rows
 }
 
@@ -61,17 +71,17 @@ keep_series <- function(memory, series) {
 
 #' @export
 `[.foretide_results` <- function(x, ...) {
-  with_own_memory(NextMethod(), attr(x, "memory"))
+  with_own_memory(NextMethod(), memory_of(x))
 }
 
 #' @export
 vec_restore.foretide_results <- function(x, to, ...) {
-  with_own_memory(NextMethod(), attr(to, "memory"))
+  with_own_memory(NextMethod(), memory_of(to))
 }
 
 #' @exportS3Method dplyr::dplyr_reconstruct foretide_results
 dplyr_reconstruct.foretide_results <- function(data, template) {
-  with_own_memory(NextMethod(), attr(template, "memory"))
+  with_own_memory(NextMethod(), memory_of(template))
 }
 
 # Of a series that several parts remember, the first one's memory counts.
@@ -116,17 +126,17 @@ as.data.table.foretide_results <- forgetting # nolint: object_name_linter.
 # R never serialises.
 #' @exportS3Method dplyr::group_by foretide_results
 group_by.foretide_results <- function(.data, ...) {
-  with_weak_memory(NextMethod(), .data)
+  with_weak_memory(NextMethod(), memory_of(.data))
 }
 
 #' @exportS3Method dplyr::rowwise foretide_results
 rowwise.foretide_results <- function(data, ...) {
-  with_weak_memory(NextMethod(), data)
+  with_weak_memory(NextMethod(), memory_of(data))
 }
 
-with_weak_memory <- function(rows, source) {
+with_weak_memory <- function(rows, memory) {
   anchor <- new.env(parent = emptyenv())
-  attr(rows, "memory") <- list(anchor = anchor, weak = new_weakref(anchor, attr(source, "memory")))
+  attr(rows, "memory") <- list(anchor = anchor, weak = new_weakref(anchor, memory))
   rows
 }
 

@@ -108,6 +108,7 @@ test_that("one client's rows hold nothing of another's, and are still scored and
     saved = function(x) unserialize(serialize(x[x$route == "A", ], NULL)),
     plain = function(x) as.data.frame(x)[x$route == "A", ],
     tibble = function(x) tibble::as_tibble(x)[x$route == "A", ],
+    unclassed = function(x) replace(unclass(x), TRUE, lapply(x, `[`, x$route == "A")),
     merged = function(x) merge(x, data.frame(route = "A"))
   ))
   skip_if_not_installed("ggplot2")
@@ -125,7 +126,8 @@ test_that("nor do they after dplyr or data.table", {
     grouped = function(x) dplyr::filter(dplyr::group_by(x, route), route == "A"),
     by_row = function(x) dplyr::filter(dplyr::rowwise(x), route == "A"),
     renamed = function(x) dplyr::mutate(x, route = "anonymous"),
-    table = function(x) subset(data.table::as.data.table(x), x$route == "A")
+    table = function(x) subset(data.table::as.data.table(x), x$route == "A"),
+    in_place = function(x) subset(data.table::setDT(data.table::copy(x)), x$route == "A")
   ))
   ahead <- two_clients()$forecast
   expect_equal(
