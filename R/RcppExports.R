@@ -33,8 +33,8 @@ calendar_parts <- function(fits, design, runtime) {
     .Call(`_foretide_calendar_parts`, fits, design, runtime)
 }
 
-conformal_scale <- function(errors, period, daily, series, horizon) {
-    .Call(`_foretide_conformal_scale`, errors, period, daily, series, horizon)
+conformal_scale <- function(errors, period, series, horizon, with_scores) {
+    .Call(`_foretide_conformal_scale`, errors, period, series, horizon, with_scores)
 }
 
 conformal_thresholds <- function(scores, side, probs, method, half_life, rate, runtime) {
@@ -149,6 +149,10 @@ paths_replay <- function(scores, series, horizon, weights, bandwidth, symmetric,
     .Call(`_foretide_paths_replay`, scores, series, horizon, weights, bandwidth, symmetric, n_paths, seed, runtime)
 }
 
+paths_join <- function(passing_shocks, lasting_shocks, dependence, shape, runtime) {
+    .Call(`_foretide_paths_join`, passing_shocks, lasting_shocks, dependence, shape, runtime)
+}
+
 paths_match <- function(draws, means, floored, runtime) {
     .Call(`_foretide_paths_match`, draws, means, floored, runtime)
 }
@@ -175,5 +179,13 @@ sweep_by_group <- function(scores, classes, event, group, n_groups, weights, are
 
 rising_blocks <- function(values, weights) {
     .Call(`_foretide_rising_blocks`, values, weights)
+}
+
+screen_find <- function(rows, settings, runtime) {
+    .Call(`_foretide_screen_find`, rows, settings, runtime)
+}
+
+screen_unserved <- function(rows, settings, runtime) {
+    .Call(`_foretide_screen_unserved`, rows, settings, runtime)
 }
 

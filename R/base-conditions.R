@@ -48,7 +48,20 @@ enumerate <- function(x, most = 5L) {
   if (last <= 1L) items else paste(toString(items[-last]), "and", items[[last]])
 }
 
+# While work is done on a slice of the user's table, this has the numbers of its rows in that.
+sliced <- new.env(parent = emptyenv())
+
+naming_rows <- function(expr, rows) {
+  local_bindings(rows = users_rows(rows), .env = sliced)
+  expr
+}
+
+users_rows <- function(rows) {
+  if (is.null(sliced$rows)) rows else sliced$rows[rows]
+}
+
 name_rows <- function(rows) {
+  rows <- users_rows(rows)
   paste(if (length(rows) == 1L) "row" else "rows", enumerate(sort(rows)))
 }
 

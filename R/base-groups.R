@@ -18,3 +18,12 @@ sum_by <- function(x, group) {
 root_mean_squares <- function(x, group, n) {
   sqrt(mean_by_group(x^2, group, n))
 }
+
+# For each of `wanted`, the last row of that `group` whose step is at most `until`; or NA.
+latest_row <- function(group, step, wanted, until) {
+  span <- diff(range(step, until, na.rm = TRUE)) + 1
+  place <- group * span + step
+  rows <- order(place, method = "radix")
+  found <- c(NA, rows)[findInterval(wanted * span + until, place[rows]) + 1L]
+  replace(found, which(group[found] != wanted), NA)
+}

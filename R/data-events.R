@@ -1,9 +1,10 @@
 # Closures, strikes and openings, from the user's table to the rows of a panel.
 
-event_types <- c("window", "step", "ignore")
+event_types <- c("window", "step", "ignore", "closed")
 
-# Returns NULL, or a data frame of `event`, `type`, `start` and `end`; `text`, those two if they
-# came as text; and `keys`, its columns among `key`, as text. No other column is kept.
+# Returns NULL, or a data frame of `event`, `type`, `start` and `end`; whether it is `ongoing`;
+# `text`, its times if they came as text; and `keys`, its columns among `key`, as text. No other
+# column is kept.
 as_events <- function(events, key = character()) {
   if (is.null(events)) {
     return(NULL)
@@ -30,7 +31,8 @@ as_events <- function(events, key = character()) {
   others <- lapply(.subset(events, intersect(names(events), key)), as.character)
   data_frame(
     event = as.character(stated_names(events, "event")), type = type, start = start, end = end,
-    text = text, keys = new_data_frame(others, n = nrow(events))
+    ongoing = type == "step" | as.logical(events[["ongoing"]] %||% FALSE) %in% TRUE, text = text,
+    keys = new_data_frame(others, n = nrow(events))
   )
 }
 
@@ -54,7 +56,7 @@ place_events <- function(tables, history, types) {
       if (length(rows) > 0L) given[rows] <- as_time(text[rows], "events", timeline$zone)
       if (by_day) local_days(given) else ticks(timeline, given)
     })
-    ends$end[events$type == "step"] <- Inf
+    ends$end[events$ongoing] <- Inf
     data_frame(
       event = events$event, type = events$type, !!!ends, by_day = by_day,
       keys = events$keys

@@ -6,13 +6,17 @@
 #   timeline       see time-line.R; NULL for a table
 #   series, step   each row's series and step
 #   mark           for each row, one of `marks`. The outcome is read through outcome_values()
-#   ignored        the events (data-events.R) whose rows get that mark; NULL if there are none
+#   ignored, closed  the events (data-events.R) whose rows get those marks; NULL if there are none
 #   negative_from  see with_signs()
 # While a table is being fitted or predicted, it may also have:
 #   source         every column of the user's rows
 #   group          a number for each row. Rows that share one are held out together
 
-marks <- c(observed = 1L, missing = 2L, ignored = 3L)
+# On its way through layer_advance() it may have:
+#   revised        for each series, the first step whose row is not as the layers last saw it
+
+# Only the layers inside the screening see the last, and its rows hold what was expected of them.
+marks <- c(observed = 1L, missing = 2L, ignored = 3L, closed = 4L, screened = 5L)
 
 #' @param data A data frame of the columns to keep.
 #' @param input A list from `unpack_data()`, which names the index, key and weights.
@@ -28,6 +32,7 @@ new_history <- function(data, input, outcome, classes = NULL, events = list()) {
   )
   if (has_index(history)) history <- with_timeline(history, input$period)
   history$ignored <- place_events(events, history, "ignore")
+  history$closed <- place_events(events, history, "closed")
   history <- with_marks(with_checked_numbers(history))
   if (!any(history$mark == marks[["observed"]])) {
     fail("no_data", "{.field {outcome}} is missing in every row.")
@@ -70,17 +75,32 @@ with_checked_numbers <- function(history) {
 with_marks <- function(history) {
   absent <- is.na(history$data[[history$outcome]] %||% rep(NA, length(history$series)))
   history$mark <- marks[["observed"]] + absent
+  if (!is.null(history$closed)) {
+    history$mark[!absent & covered_shares(history$closed, history) == 1] <- marks[["closed"]]
+  }
   if (!is.null(history$ignored)) {
-    places <- new_panel(list(series = history$series, time = times_of(history)), history)
-    history$mark[rowSums(event_shares(history$ignored, places)) > 0] <- marks[["ignored"]]
+    history$mark[covered_shares(history$ignored, history) > 0] <- marks[["ignored"]]
   }
   history
 }
 
-# The outcome of the observed rows, and NA in the others.
-outcome_values <- function(history) {
+# The share of each row's step that some of the placed `events` covers.
+covered_shares <- function(events, history) {
+  events$event <- rep("any", nrow(events))
+  event_shares(events, row_times(history))[, 1L]
+}
+
+row_times <- function(history) {
+  new_panel(list(series = history$series, time = times_of(history)), history)
+}
+
+# The outcome of the observed rows, and of any with the marks `also`. It is NA in the others.
+outcome_values <- function(history, also = NULL) {
   y <- history$data[[history$outcome]]
-  if (is.null(history$ignored)) y else replace(y, history$mark != marks[["observed"]], NA)
+  if (max(history$mark, 0L) <= marks[["missing"]]) {
+    return(y)
+  }
+  replace(y, !history$mark %in% marks[c("observed", also)], NA)
 }
 
 # An ignored outcome is missing to the scores too. `data` has the rows of `history`.
@@ -111,9 +131,9 @@ n_series <- function(rows) {
   nrow(attr(rows, "keys") %||% rows$keys)
 }
 
-# The step of each series' last observed outcome. One without any starts from the panel's last.
+# The step of each series' last known outcome. One without any starts from the panel's last.
 origin_steps <- function(history, n = n_series(history)) {
-  last <- group_max(history$step, history$series * (history$mark == marks[["observed"]]), n)
+  last <- group_max(history$step, history$series * !is.na(outcome_values(history, "closed")), n)
   last %|% max(last, na.rm = TRUE)
 }
 
@@ -182,6 +202,13 @@ locate_times <- function(later) {
   later
 }
 
+# "2024-06-01 and 2024-06-08 in "red"", for some rows of a history.
+name_places <- function(history, rows) {
+  times <- restore_index(sort(vec_unique(times_of(history)[rows])), history$timeline)
+  series <- if (length(history$key) > 0L) name_series(history$keys, sort(unique(history$series[rows])))
+  paste(c(enumerate(format(times, trim = TRUE), 3L), series), collapse = " in ")
+}
+
 in_time_order <- function(history) {
   if (!has_index(history)) {
     return(seq_along(history$series))
@@ -193,6 +220,16 @@ slice_history <- function(history, rows) {
   for (part in c("data", "series", "step", "mark", "source", "group")) {
     if (!is.null(history[[part]])) history[[part]] <- vec_slice(history[[part]], rows)
   }
+  history
+}
+
+# The history of some `series` alone, which are numbered afresh. `rows` are theirs.
+history_of <- function(history, series, rows = history$series %in% series) {
+  history <- slice_history(history, rows)
+  history$series <- match(history$series, series)
+  history$keys <- without_unused_levels(vec_slice(history$keys, series))
+  for (part in c("shift", "day")) history$timeline[[part]] <- history$timeline[[part]][series]
+  for (part in c("negative_from", "revised")) history[[part]] <- history[[part]][series]
   history
 }
 

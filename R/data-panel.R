@@ -77,23 +77,3 @@ observed_rows <- function(past) {
 observation_counts <- function(past) {
   tabulate(past$series[!is.na(past$y)], n_series(past))
 }
-
-# A weekday that a series has passed at least twice without an observation is one it does not run.
-# `past` needs only `series`, `time` and `y`.
-on_closed_day <- function(past, series, time) {
-  if (!isTRUE(steps_in(timeline_of(past), "day") >= 1)) {
-    return(logical(length(series)))
-  }
-  # Rows without an outcome go in no series.
-  past_series <- past$series * !is.na(past$y)
-  n <- max(series, n_series(past))
-  slot <- function(series, time) series * 7L - as.integer(local_weekday(time))
-  open <- tabulate(slot(past_series, past$time), 7L * n) > 0L
-  closed <- !open[slot(series, time)]
-  if (!any(closed)) {
-    return(closed)
-  }
-  days <- local_days(past$time)
-  span <- group_max(days, past_series, n) - group_min(days, past_series, n)
-  closed & (span %|% 0)[series] >= 14
-}

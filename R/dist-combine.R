@@ -15,7 +15,7 @@ dist_expand <- function(dist, usable) {
 dist_splice <- function(dists, places) {
   tables <- lapply(dists, function(dist) new_data_frame(dist$columns, n = NROW(dist$columns[[1L]])))
   columns <- as.list(vec_slice(vec_rbind(!!!unname(tables)), order(unlist(places))))
-  if (is.null(dist_sd(dists[[1L]]))) columns$sd <- NULL
+  if (is.null(dist_own_sd(dists[[1L]]))) columns$sd <- NULL
   if (!is.null(columns$bias)) columns$bias <- columns$bias %|% 0
   probs <- Find(Negate(is.null), lapply(dists, `[[`, "probs"))
   new_dist(columns, dists[[1L]]$df, probs, dists[[1L]]$transform)
@@ -31,15 +31,21 @@ dist_affine <- function(dist, shift = NULL, factor = NULL, transform = dist$tran
   new_dist(columns, dist$df, dist$probs, transform)
 }
 
+# Moves a dist's centre to `centre`, and multiplies its spread about that by `ratio`.
+dist_stretch <- function(dist, ratio, centre = dist_centre(dist)) {
+  dist_affine(dist, centre - ratio * dist_centre(dist), ratio)
+}
+
 # A dist on the scale of `transform`, which is its own or none: its mean, and half the width of the
 # interval of one standard deviation.
 dist_on_scale <- function(dist, transform) {
   if (dist$transform == transform) {
     return(dist)
   }
-  end <- function(side) transform_of(dist)$inverse(dist_centre(dist) + side * dist_sd(dist))
-  sd <- if (!is.null(dist_sd(dist))) (end(1) - end(-1)) / 2
-  new_dist(list(centre = dist_mean(dist), sd = sd, reason = dist_part(dist, "reason")))
+  end <- function(side) transform_of(dist)$inverse(dist_centre(dist) + side * dist_own_sd(dist))
+  sd <- if (!is.null(dist_own_sd(dist))) (end(1) - end(-1)) / 2
+  notes <- dist$columns[intersect(c("reason", "held"), names(dist$columns))]
+  new_dist(c(list(centre = dist_mean(dist), sd = sd), notes))
 }
 
 #' Average dists on one scale, row by row
@@ -52,7 +58,8 @@ dist_on_scale <- function(dist, transform) {
 #' @param with_sd A character vector: the dists whose `sd` counts.
 #' @noRd
 dist_combine <- function(dists, weights, with_sd = names(dists)) {
-  reason <- Reduce(`%|%`, without_nulls(lapply(dists, dist_part, "reason")))
+  first_of <- function(name) Reduce(`%|%`, without_nulls(lapply(dists, dist_part, name)))
+  reason <- first_of("reason")
   average <- function(read, names = base::names(dists)) {
     values <- without_nulls(lapply(dists[names], read))
     if (length(values) == 0L) {
@@ -68,8 +75,9 @@ dist_combine <- function(dists, weights, with_sd = names(dists)) {
   centre <- average(dist_centre)
   is_skewed <- !all(vapply(lapply(dists, dist_part, "bias"), is.null, TRUE))
   new_dist(transform = dists[[1L]]$transform, list(
-    centre = centre, chances = average(dist_chances), sd = average(dist_sd, with_sd),
-    bias = if (is_skewed) average(dist_location) - centre, reason = reason
+    centre = centre, chances = average(dist_chances), sd = average(dist_own_sd, with_sd),
+    bias = if (is_skewed) average(dist_location) - centre, reason = reason,
+    held = first_of("held")
   ))
 }
 

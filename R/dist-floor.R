@@ -30,7 +30,7 @@ with_censored_rows <- function(quantiles, dist, probs) {
     ratios <- mean(z) / sqrt(positive_square_mean(z, 1) - mean(z)^2)
     z <- interpolate(log(ratios), z, log(ratio[rows]))
     sd <- dist_centre(dist)[rows] / mean(z)
-    censored <- normal_quantiles(z * sd, sd, probs, dist$df)
+    censored <- normal_quantiles(z * sd, sd, probs, dist_df(dist, rows))
     censored[, probs > 0.5] <- pmax(censored[, probs > 0.5], quantiles[rows, probs > 0.5])
     quantiles[rows, ] <- censored
   }
@@ -53,6 +53,7 @@ dist_paths <- function(dist, draw, exact, nsim) {
   is_floored <- dist_part(dist, "floored")
   matched <- !exact | is_floored & (dist_cdf(dist, 0) > 0.001) %in% TRUE
   drawn <- transform_of(dist)$inverse(draw(if (any(matched)) max(nsim, least_paths) else nsim))
+  drawn <- rescaled(drawn, dist)
   is_cut <- any(is_floored) && min(drawn, 0, na.rm = TRUE) < 0
   paths <- if (any(matched) || is_cut) {
     means <- replace(dist_mean(dist), !matched, NA)

@@ -1,8 +1,9 @@
 # Quantiles as matrices, with a row for each target and a column for each probability.
 
-# With `df`, they are those of Student's t.
+# With `df`, one or one a row, they are those of Student's t.
 normal_quantiles <- function(mean, sd, probs, df = Inf) {
-  spread <- outer(sd, stats::qt(probs, df))
+  units <- by_unique(df, function(distinct) outer(distinct, probs, function(df, p) stats::qt(p, df)))
+  spread <- if (length(df) == 1L) outer(sd, units[1L, ]) else sd * units
   spread[, probs == 0.5] <- 0
   mean + spread
 }

@@ -4,9 +4,13 @@
 #     centre     what errors are measured from: the mean, unless there is a `bias`
 #     sd         of the outcome; NA where it is unknown
 #     bias       the mean less the centre, where the distribution is skewed
+#     widening   the factor by which a calibration corrects `sd`
+#     df         in place of the whole dist's, where a calibration has measured the tails
 #     se         of the estimated centre
 #     quantiles  at `probs`, for the rows that are `gridded`. The others are normal, or t with `df`
 #     floored    whether the outcome can't be negative; see dist-floor.R
+#     scale      multiplies the outcome, once any transform is undone. It is 0 in a closure
+#     held       a regressor that was held back from an extreme value, or NA
 #     reason     why there is no prediction, or NA
 #     chances    for classes, in place of the centre: the probability of each
 #   transform  the name of the scale that the columns are on, from dist-transforms.R
@@ -55,7 +59,17 @@ dist_centre <- function(dist) {
 }
 
 dist_sd <- function(dist) {
+  widening <- dist$columns[["widening"]]
+  if (is.null(widening)) dist_own_sd(dist) else dist_own_sd(dist) * (widening %|% 1)
+}
+
+# Before any calibration. Rolling forecasts have only this, so it is what errors are measured in.
+dist_own_sd <- function(dist) {
   dist$columns[["sd"]]
+}
+
+dist_df <- function(dist, rows = TRUE) {
+  if (is.null(dist$columns[["df"]])) dist$df else dist$columns[["df"]][rows] %|% dist$df
 }
 
 dist_chances <- function(dist) {
@@ -78,10 +92,15 @@ dist_is_drawn_exactly <- function(dist) {
   !is_skewed || is.null(dist_part(dist, "gridded"))
 }
 
+# How far its 99% point lies above the centre; NA where that is unknown.
+dist_upper_reach <- function(dist) {
+  by_unique(dist_df(dist), function(df) stats::qt(0.99, df)) * (dist_sd(dist) %||% NA)
+}
+
 # The quantiles on the scale of the transform. A grid answers only for its own `probs`.
 dist_scaled_quantiles <- function(dist, probs) {
   centre <- dist_centre(dist)
-  quantiles <- normal_quantiles(centre, dist_sd(dist) %||% (NA * centre), probs, dist$df)
+  quantiles <- normal_quantiles(centre, dist_sd(dist) %||% (NA * centre), probs, dist_df(dist))
   rows <- which(dist_part(dist, "gridded") %||% FALSE)
   if (length(rows) > 0L) {
     quantiles[rows, ] <- dist_part(dist, "quantiles")[rows, match(probs, dist$probs)]
@@ -98,12 +117,18 @@ dist_mean <- function(dist) {
     variance <- (dist_sd(dist) %||% 0)^2
     mean <- transform_of(dist)$mean(mean, replace(variance, !is.finite(variance), 0))
   }
-  floored(mean, dist)
+  rescaled(floored(mean, dist), dist)
 }
 
 dist_quantiles <- function(dist, probs) {
   quantiles <- transform_of(dist)$inverse(dist_scaled_quantiles(dist, probs))
-  floored(with_censored_rows(quantiles, dist, probs), dist)
+  rescaled(floored(with_censored_rows(quantiles, dist, probs), dist), dist)
+}
+
+# `values` is a vector or a matrix over the rows of `dist`.
+rescaled <- function(values, dist) {
+  scale <- dist_part(dist, "scale")
+  if (is.null(scale)) values else replace(values * scale, rep_len(scale == 0, length(values)), 0)
 }
 
 # The quantiles of the estimated mean; NULL if the model does not know its error.
@@ -117,5 +142,6 @@ dist_mean_quantiles <- function(dist, probs) {
 
 # The chance of an outcome up to `y`, before any floor, from the centre and the spread.
 dist_cdf <- function(dist, y) {
-  stats::pt((transform_of(dist)$forward(y) - dist_centre(dist)) / (dist_sd(dist) %||% NA), dist$df)
+  z <- (transform_of(dist)$forward(y) - dist_centre(dist)) / (dist_sd(dist) %||% NA)
+  stats::pt(z, dist_df(dist))
 }

@@ -59,14 +59,25 @@ engine_glance <- function(engine) {
   UseMethod("engine_glance")
 }
 
-# Steps in the engine's season; 1 if it has none.
+# Returns NULL, or a data frame of the `series`, `term`, `estimate` and `std.error` of each
+# regressor's slope, in multiples of the series' one-step error.
+engine_slopes <- function(engine) {
+  UseMethod("engine_slopes")
+}
+
+#' @export
+engine_slopes.default <- function(engine) {
+  NULL
+}
+
+# Steps in the engine's shortest season; 1 if it has none.
 seasonal_period <- function(engine) {
   UseMethod("seasonal_period")
 }
 
 #' @export
 seasonal_period.default <- function(engine) {
-  engine$learnt[["period"]] %||% engine$spec$settings$period %||% engine$blueprint$period
+  min(engine$learnt[["period"]] %||% engine$spec$settings$period %||% engine$blueprint$period)
 }
 
 # For each series: "ok", or why no model could be fitted to it.

@@ -34,10 +34,8 @@ series_rows <- function(panel, period) {
   )
   timeline <- timeline_of(panel)
   if (period > 1 && feels_clock_changes(timeline)) {
-    # Seasons follow the clock, which has no place for the hour that is lived twice each autumn.
-    clock <- clock_seconds(panel$time)
-    rows$step <- panel$step + round((clock - as.double(panel$time)) / timeline$size)
-    rows$y[clock - clock_seconds(panel$time - 3600) < 3599] <- NA
+    rows$step <- clock_steps(timeline, panel$step, panel$time)
+    rows$y[is_repeated_hour(panel$time)] <- NA
   }
   rows
 }
@@ -111,6 +109,14 @@ engine_sampler.foretide_per_series_engine <- function(engine, past, later, dist)
 engine_tidy.foretide_per_series_engine <- function(engine, past, ...) {
   check_no_dots(...)
   with_wald_tests(series_tidy(engine, engine$learnt$fits))
+}
+
+#' @export
+engine_slopes.foretide_per_series_engine <- function(engine) {
+  fits <- engine$learnt$fits
+  slopes <- series_tidy(engine, fits)
+  sizes <- c("estimate", "std.error")
+  replace(slopes, sizes, slopes[sizes] / fits$sigma[match(slopes$series, fits$series)])
 }
 
 #' @export

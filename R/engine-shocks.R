@@ -15,6 +15,12 @@ correlated_shocks <- function(engine, past, later) {
   rows <- which(past$complete)
   fitted <- engine_predict(engine, past, new_targets(rows, past$series[rows]), numeric())
   errors <- standardised_errors(past$y, dist_expand(fitted, past$complete))
+  shocks_like(past, errors, later)
+}
+
+# The same, from `errors` in the rows of `past`. Both it and `later` need only `series` and `step`.
+shocks_like <- function(past, errors, later) {
+  series <- vec_unique(later$series)
   loadings <- error_loadings(past, errors, series)
   function(nsim) {
     paths_shocks(

@@ -28,11 +28,17 @@
 #' @param align A string. With `"time"` all series share their origins. With `"series"` a count of
 #'   origins is taken back from each series' own end, which suits unrelated series of different
 #'   ages; a model that pools series may then see later times in other series.
+#' @param per,by,year_start Give `per` or `by` to test totals in place of rows, grouped as in
+#'   [forecast_total()]. `by = c()` gives one total for each origin.
 #' @param x A backtest.
 #' @return A tibble with a row for each model, origin and row forecast: `.model`, `.origin`, the
 #'   columns of `data`, `.horizon` (steps since the origin), `.pred`, `.pred_lower` and
 #'   `.pred_upper`. Pass it to [leaderboard()], [autoplot()][autoplot.foretide_backtest] or the
 #'   `score_*()` functions.
+#'
+#'   With `per` or `by` each row is a total: `.model`, `.origin`, the `by` columns, `.period`,
+#'   `.rows`, `.horizon` (of its last row), the outcome and the forecast. Rows whose outcome is
+#'   missing are in neither sum.
 #'
 #'   `glance()` gives a row for each model and origin, with `estimated`, `seconds` and `.status`,
 #'   which is `"ok"` or the error.
@@ -48,12 +54,14 @@
 #' @export
 backtest <- function(specs, data, index = NULL, key = NULL, horizon, origins = 10, step = horizon,
                      level = 0.95, ..., quantile_levels = NULL, window = NULL, refit_every = 1,
-                     align = "time", weights = NULL, events = NULL, holidays = NULL) {
+                     align = "time", weights = NULL, events = NULL, holidays = NULL,
+                     screen = NULL, per = NULL, by = NULL, year_start = 1) {
   check_no_dots(...)
   specs <- named_specs(specs)
   input <- unpack_data(data, enquo(index), enquo(key), shared_outcome(specs))
   input$weights <- select_columns(input$data, enquo(weights), "weights", single = TRUE)
-  input <- c(input, list(events = events, holidays = holidays))
+  input <- c(input, list(events = events, holidays = holidays, screen = screen))
+  check_flag(screen, allow_null = TRUE)
   if (missing(horizon)) {
     fail("argument", "{.arg horizon} is needed: the number of steps to forecast from each origin.")
   }
@@ -65,6 +73,11 @@ backtest <- function(specs, data, index = NULL, key = NULL, horizon, origins = 1
     input$dropped
   )
   probs <- c(interval_probs(level), quantile_probs(quantile_levels))
+  if (!is.null(per) || !quo_is_null(enquo(by))) {
+    check_count(year_start, max = 12)
+    grouping <- list(by = select_columns(input$data, enquo(by), "by"), per = per, year_start = year_start)
+    plan <- plan_totals(plan, input$data, grouping)
+  }
   specs <- lapply(specs, calibrated_to, horizon)
   runs <- if (uses_workers()) {
     backtest_on_workers(specs, input, plan$origins, probs, refit_every)
@@ -74,7 +87,7 @@ backtest <- function(specs, data, index = NULL, key = NULL, horizon, origins = 1
     })
   }
   report_runs(runs, "origin")
-  new_backtest(runs, input, plan, level)
+  if (is.null(plan$totals)) new_backtest(runs, input, plan, level) else new_total_backtest(runs, plan, level)
 }
 
 named_specs <- function(specs) {
@@ -114,8 +127,8 @@ run_backtest <- function(spec, name, input, origins, probs, refit_every) {
     regressors <<- regressors %||% regressors_read(result$model)
     result
   }
-  part <- function(name) lapply(origins, `[[`, name)
-  run <- run_trials(paste("Backtesting", name), part("seed"), lengths(part("test")), trial)
+  sizes <- vapply(origins, function(origin) max(origin$total %||% length(origin$test), 0L), 0L)
+  run <- run_trials(paste("Backtesting", name), lapply(origins, `[[`, "seed"), sizes, trial)
   run$log <- data_frame(estimated = estimated, run$log)
   c(run, list(regressors = regressors))
 }
@@ -146,15 +159,21 @@ join_runs <- function(parts) {
 
 # `model` stands at the origin before, or is NULL if it is to be estimated.
 forecast_origin <- function(spec, model, input, origin, probs) {
-  data <- input$data
+  on_rows <- function(rows, work) naming_rows(work(vec_slice(input$data, rows)), rows)
   if (is.null(model)) {
-    input$data <- vec_slice(data, origin$train())
-    model <- fit_task(plan_task(spec, input))
+    model <- on_rows(origin$train(), function(data) {
+      fit_task(plan_task(spec, replace(input, "data", list(data))))
+    })
   } else if (length(origin$new) > 0L) {
-    model <- advance(model, vec_slice(data, origin$new))
+    model <- on_rows(origin$new, function(data) advance(model, data))
   }
-  asked <- prepare_targets(model, vec_slice(data, origin$test))
-  list(model = model, predictions = prediction_columns(model, asked, probs))
+  predictions <- on_rows(origin$test, function(data) {
+    if (is.null(origin$total)) {
+      return(prediction_columns(model, prepare_targets(model, data), probs))
+    }
+    predicted_totals(model, data, origin$total, probs)
+  })
+  list(model = model, predictions = predictions)
 }
 
 regressors_read <- function(model) {
@@ -170,12 +189,18 @@ new_backtest <- function(runs, input, plan, level) {
   data <- input$data[!names(input$data) %in% c(names(front), names(back))]
   data <- without_ignored(data, plan$history)
   results <- as_tidy(c(front, vec_slice(data, rep(rows$row, length(runs))), back))
-  log <- for_each_run(data_frame(.origin = plan$labels), runs)
   new_results(
     results, "foretide_backtest", new_memory(plan$history, rolling = TRUE),
-    level = level, runs = as_tidy(c(log, stack_runs(runs, "log"))),
-    regressors = unique(unlist(lapply(runs, `[[`, "regressors")))
+    level = level, runs = run_log(runs, plan), regressors = run_regressors(runs)
   )
+}
+
+run_log <- function(runs, plan) {
+  as_tidy(c(for_each_run(data_frame(.origin = plan$labels), runs), stack_runs(runs, "log")))
+}
+
+run_regressors <- function(runs) {
+  unique(unlist(lapply(runs, `[[`, "regressors")))
 }
 
 #' @rdname backtest

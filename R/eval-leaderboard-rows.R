@@ -37,6 +37,21 @@ comparable_rows.foretide_backtest <- function(results, period) {
   with_seconds(with_weak_memory(rows, memory))
 }
 
+# Totals have no naive forecast to be scaled by.
+#' @export
+comparable_rows.foretide_total_backtest <- function(results, period) {
+  outcome <- attr(results, "outcome")
+  needed <- c(".model", ".origin", ".horizon", ".pred", ".pred_lower", ".pred_upper", outcome)
+  take_columns(results, needed, "results")
+  rows <- plain_rows(results)
+  rows$.truth <- rows[[outcome]]
+  rows$.task <- vec_group_id(rows[intersect(attr(results, "by"), names(rows))])
+  rows$.repeat <- vec_group_id(rows$.origin)
+  rows$.case <- vec_group_id(rows[intersect(c(".task", ".repeat", ".period"), names(rows))])
+  attr(rows, "metrics") <- list(score_wape, score_mae, score_rmse)
+  with_seconds(rows)
+}
+
 # Results as a plain data frame with the same attributes.
 plain_rows <- function(results) {
   kept <- attributes(results)[setdiff(names(attributes(results)), c("names", "row.names", "class"))]

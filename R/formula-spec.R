@@ -70,6 +70,16 @@ for_classes.default <- function(spec) {
   spec
 }
 
+# Whether the user has stated the model's form in full. Such a model takes the data as they are.
+is_stated <- function(spec) {
+  UseMethod("is_stated")
+}
+
+#' @export
+is_stated.default <- function(spec) {
+  inherits(spec, c("foretide_linear", "foretide_mixed"))
+}
+
 # For a model that is being fitted to a table, though it can also forecast.
 check_no_series_settings <- function(settings) {
   settings <- settings[c("holidays", "events", "horizon", "period", "gru")]

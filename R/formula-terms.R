@@ -51,7 +51,9 @@ time_terms <- list(
 formula_mask <- function(history, bindings) {
   terms <- lapply(time_terms, function(make) make(history))
   mask <- list2env(history$data, parent = list2env(terms, parent = thaw_bindings(bindings)))
-  if (history$outcome %in% names(mask)) mask[[history$outcome]] <- outcome_values(history)
+  if (history$outcome %in% names(mask)) {
+    mask[[history$outcome]] <- outcome_values(history, c("closed", "screened"))
+  }
   mask
 }
 

@@ -3,8 +3,8 @@
 # fits again to all the rows. Its `options` are the user's if it was `asked` for, and may also be:
 #   share        the most of a series to hold out
 #   most_errors  the number that is enough, which leaves a large panel more rows to train on
+#   reach        the furthest that a calibrated layer need look
 #   period       in place of the timeline's
-#   far          whether to measure how errors grow past the horizon
 #   own_quantiles  whether the inner layer's stand
 
 plan_conformal <- function(layer, options) {
@@ -35,10 +35,11 @@ layer_fit.foretide_conformal_layer <- function(layer, history) {
   ))
   layer$inner <- tried$layer
   layer$record <- with_growth(add_errors(due, outcomes, tried$dist))
-  if (isTRUE(layer$options$far)) {
-    roll <- function(targets) layer_predict(layer$inner, history, targets)
-    layer$record <- with_far_growth(layer$record, outcomes, roll)
-  }
+  after_trial(layer, history)
+}
+
+# Brings the inner layer, which has not seen the held-out rows, up to date.
+after_trial <- function(layer, history) {
   if (isFALSE(layer$options$refit)) {
     layer$inner <- layer_advance(layer$inner, history)
   } else {
@@ -63,21 +64,19 @@ training_ends <- function(outcomes, options, settings) {
   pmax(earliest, last_steps(outcomes) - steps)
 }
 
-# Wraps a tree that was fitted to the rows `before`, with a record of the later ones in `history`.
-conformal_after <- function(inner, options, before, history) {
-  layer <- new_layer("conformal", inner = inner, options = options, asked = TRUE)
-  since <- last_steps(layer_outcomes(inner, before))[seq_len(n_series(history))] %|% -Inf
-  layer$record <- new_record(layer_outcomes(inner, history), since, record_settings(layer, history))
-  layer <- layer_advance(layer, history)
-  layer$record <- with_growth(layer$record)
+# Wraps a tree that was fitted to `history`. Its record is `pending` until it is advanced.
+conformal_after <- function(inner, options, history) {
+  layer <- new_layer("conformal", inner = inner, options = options, asked = TRUE, pending = TRUE)
+  outcomes <- layer_outcomes(inner, history)
+  layer$record <- new_record(outcomes, last_steps(outcomes), record_settings(layer, history))
   layer
 }
 
 #' @export
 layer_advance.foretide_conformal_layer <- function(layer, history) {
-  outcomes <- layer_outcomes(layer, history)
-  due <- extend_record(layer$record, outcomes)
-  layer$record <- add_errors(due, outcomes, layer_predict(layer$inner, history, due$targets))
+  layer$record <- advance_record(layer$record, layer$inner, history)
+  if (isTRUE(layer$pending)) layer$record <- with_growth(layer$record)
+  layer$pending <- NULL
   layer$inner <- layer_advance(layer$inner, history)
   layer
 }

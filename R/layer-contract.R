@@ -16,7 +16,7 @@ layer_fit <- function(layer, history) {
 #' @param layer A layer.
 #' @param history A history.
 #' @param trial A list. For series: the step of each to fit up to, `until`; the rolling `targets`;
-#'   their `horizon`; and the `outcomes` from `layer_outcomes()`. For a table: each row's `fold`, if
+#'   the `horizon` up to which every origin has them; and the `outcomes` from `layer_outcomes()`. For a table: each row's `fold`, if
 #'   the caller has dealt them, and any `deadline`.
 #' @return A list of the `layer`, ready for `layer_refit()`, and the `dist` of the targets, or of a
 #'   table's rows.
@@ -115,7 +115,7 @@ layer_blueprints <- function(layer) {
   if (!is.null(own)) {
     return(list(own))
   }
-  held <- layer$candidates %||% layer[names(layer) == "inner"]
+  held <- layer$candidates %||% layer[names(layer) %in% c("explainer", "inner")]
   do.call(c, unname(lapply(held, layer_blueprints)))
 }
 

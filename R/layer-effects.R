@@ -1,19 +1,26 @@
-# Events and holidays, for a model that can't read them. A calendar model, the `explainer`,
-# estimates their effects on each series. The inner layer sees the outcome without them, and they
-# are put back in what it predicts. `parts` says which of the two are taken out.
+# Regressors, events and holidays, for a model that can't read them. A calendar model, the
+# `explainer`, estimates their effects on each series. The inner layer sees the outcome without
+# them, and they are put back in what it predicts. `parts` says which of the three are taken out,
+# and `is_own` whether the regressors are the model's, and not lent by another in its ensemble.
 
-with_effects <- function(layer, spec, history, reads = spec$can) {
-  has_events <- any(unlist(lapply(spec$events, `[[`, "type")) != "ignore")
-  parts <- setdiff(c("events", "holidays")[c(has_events, !is.null(spec$holidays))], reads)
+# The regressors are those of `spec$lender`, a specification.
+with_effects <- function(layer, spec, history) {
+  given <- c(
+    events = any(unlist(lapply(spec$events, `[[`, "type")) %in% c("window", "step")),
+    holidays = !is.null(spec$holidays), regressors = !is.null(spec$lender)
+  )
+  parts <- setdiff(names(which(given)), spec$can)
   if (length(parts) == 0L) {
     return(layer)
   }
-  explainer <- new_spec(
-    c("calendar", "per_series"), "Calendar", replace(spec$formula, 3L, list(1)),
-    can = c("events", "holidays"), terms = list(), events = spec$events, holidays = spec$holidays
-  )
-  explainer$draft <- draft_blueprint(explainer, names(history$data))
-  new_layer("effects", inner = layer, explainer = new_leaf(explainer, history), parts = parts)
+  explainer <- new_leaf(explainer_spec(spec, names(history$data)), history)
+  is_own <- identical(spec$lender$formula, spec$formula)
+  new_layer("effects", inner = layer, explainer = explainer, parts = parts, is_own = is_own)
+}
+
+# Returns a calendar model's specification, with its draft.
+explainer_spec <- function(spec, columns) {
+  UseMethod("explainer_spec")
 }
 
 # Returns a data frame with a row for each row of `panel`: the `parts` take its `y` from
@@ -22,24 +29,57 @@ engine_effects <- function(engine, panel, parts) {
   UseMethod("engine_effects")
 }
 
-# For the rows of a history, in time order.
-effects_on <- function(layer, history) {
+# For the rows of a history or of `later` ones, in time order. They are NA where a regressor is.
+effects_on <- function(layer, history, later = NULL) {
   engine <- layer$explainer$engine
-  engine_effects(engine, later_panel(engine$blueprint, NULL, history), layer$parts)
+  delayedAssign("past", past_panel(engine$blueprint, history))
+  panel <- if (is.null(later)) past else later_panel(engine$blueprint, history, later)
+  held <- within_ranges(engine, panel)
+  effects <- engine_effects(engine, held$panel, layer$parts)
+  effects$shift <- replace(effects$shift + (panel$offset %||% 0), !panel$complete, NA)
+  effects$stretch <- held$stretch
+  if (!is.null(later) && "regressors" %in% layer$parts) {
+    effects$excess <- if (is.null(panel$offset)) held$excess
+    effects$held <- held$term
+    reason <- unusable_reasons(engine, past, panel, later_targets(later))
+    effects$reason <- replace(reason, panel$complete & !layer$is_own, NA)
+  }
+  effects
 }
 
-without_effects <- function(layer, history) {
-  effects <- unsort(effects_on(layer, history), in_time_order(history))
+without_effects <- function(layer, history, effects = effects_on(layer, history)) {
+  effects <- unsort(effects, in_time_order(history))
   transform <- transform_of(layer$explainer$engine$blueprint$outcome)
   y <- outcome_values(history)
-  moved <- which(effects$shift != 0 | effects$factor != 1)
+  moved <- which(!effects$shift %in% 0 | effects$factor != 1)
   y[moved] <- transform$inverse(((transform$forward(y) - effects$shift) / effects$factor)[moved])
   history$data[[history$outcome]] <- y
+  history$mark[is.na(y) & history$mark == marks[["observed"]]] <- marks[["missing"]]
   history
 }
 
-target_effects <- function(layer, history, targets) {
-  vec_slice(effects_on(layer, later_of(targets) %||% history), targets$row)
+# Returns the `history` for the inner layer, and the targets' `effects`.
+effects_task <- function(layer, history, targets) {
+  own <- effects_on(layer, history)
+  effects <- if (is.null(later_of(targets))) own else effects_on(layer, history, later_of(targets))
+  list(history = without_effects(layer, history, own), effects = vec_slice(effects, targets$row))
+}
+
+# Returns the `dist` with the effects put back, and a function that does the same to its paths.
+put_back <- function(dist, effects, layer, history, targets) {
+  shift <- replace(effects$shift, !is.na(effects$reason), NA)
+  dist <- dist_affine(dist, shift, effects$factor)
+  if (!all(is.na(effects$reason))) {
+    dist <- dist_with(dist, reason = effects$reason %|% (dist_part(dist, "reason") %||% NA))
+  }
+  bounded <- if (!is.null(effects$excess)) {
+    within_reach(dist, layer_outcomes(layer, history), targets, effects$excess, effects$stretch)
+  }
+  move <- bounded$move %||% identity
+  list(
+    dist = dist_with(bounded$dist %||% dist, held = effects$held),
+    move = function(paths) move(shift + effects$factor * paths)
+  )
 }
 
 #' @export
@@ -52,12 +92,11 @@ layer_fit.foretide_effects_layer <- function(layer, history) {
 #' @export
 layer_trial.foretide_effects_layer <- function(layer, history, trial) {
   layer$explainer <- layer_fit(layer$explainer, history_until(history, trial$until))
-  rest <- without_effects(layer, history)
-  trial$outcomes <- layer_outcomes(layer, rest)
-  tried <- layer_trial(layer$inner, rest, trial)
+  task <- effects_task(layer, history, trial$targets)
+  trial$outcomes <- layer_outcomes(layer$inner, task$history)
+  tried <- layer_trial(layer$inner, task$history, trial)
   layer$inner <- tried$layer
-  effects <- target_effects(layer, history, trial$targets)
-  list(layer = layer, dist = dist_affine(tried$dist, effects$shift, effects$factor))
+  list(layer = layer, dist = dist_affine(tried$dist, task$effects$shift, task$effects$factor))
 }
 
 #' @export
@@ -69,19 +108,23 @@ layer_refit.foretide_effects_layer <- function(layer, history, wanted = TRUE) {
 
 #' @export
 layer_predict.foretide_effects_layer <- function(layer, history, targets, probs = numeric()) {
-  effects <- target_effects(layer, history, targets)
-  dist <- layer_predict(layer$inner, without_effects(layer, history), targets, probs)
-  dist_affine(dist, effects$shift, effects$factor)
+  task <- effects_task(layer, history, targets)
+  dist <- layer_predict(layer$inner, task$history, targets, probs)
+  put_back(dist, task$effects, layer, history, targets)$dist
 }
 
 #' @export
 layer_sampler.foretide_effects_layer <- function(layer, history, targets) {
-  effects <- target_effects(layer, history, targets)
-  inner <- layer_sampler(layer$inner, without_effects(layer, history), targets)
-  list(
-    dist = dist_affine(inner$dist, effects$shift, effects$factor), exact = inner$exact,
-    draw = function(nsim) effects$shift + effects$factor * inner$draw(nsim)
-  )
+  task <- effects_task(layer, history, targets)
+  inner <- layer_sampler(layer$inner, task$history, targets)
+  moved_sampler(inner, put_back(inner$dist, task$effects, layer, history, targets))
+}
+
+#' @export
+layer_status.foretide_effects_layer <- function(layer) {
+  report <- layer_status(layer$inner)
+  if (layer$is_own) report$aliased <- layer_status(layer$explainer)$aliased
+  report
 }
 
 #' @export

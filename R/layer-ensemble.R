@@ -2,7 +2,7 @@
 # above turns into intervals. See docs/combining.md. It holds:
 #   candidates   the layers to try, by name
 #   method       "weighted", "mean" or "median"
-#   open_ended   series: whether to weigh the horizons past the trial's too
+#   horizon      series: the furthest to weigh, if the user gave one
 #   folds, time_limit, too_large  tables: for the trial, and the candidates to leave out of it
 # and once it is fitted:
 #   verdicts     tables: for each candidate, "ok" or why it was left out
@@ -36,19 +36,14 @@ try_on_series <- function(layer, history, trial, outcomes) {
   layer$bands <- Inf
   layer$weights <- equal_weights(dists, n)
   if (layer$method == "weighted") {
-    layer$bands <- horizon_bands(trial$horizon, layer$open_ended)
+    layer$bands <- horizon_bands(layer$horizon %||% trial$horizon, is.null(layer$horizon))
     totals <- error_totals(dists, outcomes, trial$targets, layer$bands)
-    # A lag of the outcome would see past the origin of a distant target.
-    if (layer$open_ended && !history$outcome %in% blueprint_columns(layer_blueprints(layer))) {
-      far <- distant_targets(outcomes, trial$horizon, trial$until)
-      far_dists <- predict_members(layer, history, far)
-      totals <- totals + error_totals(far_dists, outcomes, far, layer$bands)
-    }
     weights <- learn_weights(totals, layer$bands, (last_steps(outcomes) - trial$until) %|% 0)
     layer$weights <- prune_weights(weights, member_statuses(layer$members, n) != "ok")
   }
   losses <- function(dists) {
-    totals <- error_totals(dists, outcomes, trial$targets, Inf)
+    bands <- c(layer$horizon %||% trial$horizon, Inf)
+    totals <- error_totals(dists, outcomes, trial$targets, bands)[seq_len(n), , drop = FALSE]
     totals[, -1L, drop = FALSE] / replace(totals[, 1L], totals[, 1L] == 0, NA)
   }
   list(

@@ -45,7 +45,10 @@ layer_predict.foretide_fallback_layer <- function(layer, history, targets, probs
   if (is.null(layer$stand_in)) {
     return(layer_predict(layer$inner, history, targets, probs))
   }
-  parts <- share_targets(layer_predict, layer, history, targets, probs)
+  spliced_dists(share_targets(layer_predict, layer, history, targets, probs))
+}
+
+spliced_dists <- function(parts) {
   dist_splice(parts$answers, parts$places)
 }
 
@@ -54,7 +57,10 @@ layer_sampler.foretide_fallback_layer <- function(layer, history, targets) {
   if (is.null(layer$stand_in)) {
     return(NextMethod())
   }
-  parts <- share_targets(layer_sampler, layer, history, targets)
+  spliced_samplers(share_targets(layer_sampler, layer, history, targets))
+}
+
+spliced_samplers <- function(parts) {
   each <- function(name) lapply(parts$answers, `[[`, name)
   draw <- function(nsim) list_unchop(lapply(each("draw"), exec, nsim), indices = parts$places)
   exact <- all(unlist(each("exact")))

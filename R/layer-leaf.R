@@ -28,7 +28,7 @@ estimate_leaf <- function(layer, history, until = NULL) {
   }
   if (!is.null(until)) past$held_out <- past$step > until[past$series]
   engine$learnt <- engine_fit(engine, past)
-  new_layer("leaf", engine = engine)
+  new_layer("leaf", engine = with_ranges(engine, past))
 }
 
 #' @export
@@ -65,7 +65,9 @@ layer_refit.foretide_leaf_layer <- function(layer, history, wanted = TRUE) {
   }
   # On a table, an engine that made its own trial has seen every row.
   if (has_index(history)) {
-    layer$engine$learnt <- engine_refit(engine, past_panel(engine$blueprint, history), wanted)
+    past <- past_panel(engine$blueprint, history)
+    engine$learnt <- engine_refit(engine, past, wanted)
+    layer$engine <- with_ranges(engine, past)
   }
   layer
 }
@@ -85,15 +87,19 @@ as_outcome_dist <- function(dist, blueprint, offset) {
 
 #' @export
 layer_predict.foretide_leaf_layer <- function(layer, history, targets, probs = numeric()) {
-  blueprint <- layer$engine$blueprint
-  ask_engine(layer$engine, past_panel(blueprint, history), history, targets, probs)$dist
+  ask_engine(layer$engine, held_past(layer$engine, history), history, targets, probs)$dist
+}
+
+held_past <- function(engine, history) {
+  within_ranges(engine, past_panel(engine$blueprint, history))$panel
 }
 
 # Returns the `dist` of all the targets; the engine's `own` for the `usable` ones, as `targets`;
-# and every target's `offset`.
+# and a function to `move` paths from the engine's scale to the dist's.
 ask_engine <- function(engine, past, history, targets, probs) {
   later <- later_of(targets)
-  panel <- if (is.null(later)) past else later_panel(engine$blueprint, history, later)
+  held <- if (!is.null(later)) within_ranges(engine, later_panel(engine$blueprint, history, later))
+  panel <- held$panel %||% past
   reason <- if (!is.null(later)) unusable_reasons(engine, past, panel, targets)
   usable <- if (is.null(later)) panel$complete[targets$row] else is.na(reason)
   offset <- panel$offset[targets$row]
@@ -101,9 +107,15 @@ ask_engine <- function(engine, past, history, targets, probs) {
   if (!is.null(later)) attr(asked, "later") <- panel
   own <- if (any(usable)) engine_predict(engine, past, asked, probs) else empty_dist(engine)
   dist <- as_outcome_dist(dist_expand(own, usable), engine$blueprint, offset)
+  dist <- dist_with(dist, reason = if (!all(usable)) reason, held = held$term[targets$row])
+  bounded <- if (!is.null(later) && has_index(history)) {
+    excess <- if (is_stated(engine$spec) || !is.null(offset)) Inf else held$excess[targets$row]
+    within_reach(dist, past, targets, excess, held$stretch[targets$row])
+  }
+  move <- bounded$move %||% identity
   list(
-    dist = dist_with(dist, reason = if (!all(usable)) reason), own = own, usable = usable,
-    targets = asked, offset = offset
+    dist = bounded$dist %||% dist, own = own, usable = usable, targets = asked,
+    move = function(paths) move(if (is.null(offset)) paths else paths + offset)
   )
 }
 
@@ -142,7 +154,7 @@ has_unseen_category <- function(past, panel) {
 #' @export
 layer_sampler.foretide_leaf_layer <- function(layer, history, targets) {
   engine <- layer$engine
-  delayedAssign("past", past_panel(engine$blueprint, history))
+  delayedAssign("past", held_past(engine, history))
   answer <- ask_engine(engine, past, history, targets, numeric())
   usable <- answer$usable
   own <- if (any(usable)) {
@@ -151,7 +163,7 @@ layer_sampler.foretide_leaf_layer <- function(layer, history, targets) {
   draw <- function(nsim) {
     paths <- if (is.null(own)) matrix(0, 0L, nsim) else own(nsim)
     if (!all(usable)) paths <- vec_slice(paths, replace(cumsum(usable), !usable, NA))
-    if (is.null(answer$offset)) paths else paths + answer$offset
+    answer$move(paths)
   }
   list(dist = answer$dist, draw = draw, exact = dist_is_drawn_exactly(answer$dist))
 }

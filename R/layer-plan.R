@@ -1,13 +1,14 @@
 # From a specification and the data to a history and a tree of layers that is ready to be fitted.
 #
 #   model_arima()      fallback(leaf)
-#   model_gru()        fallback(conformal(leaf))
-#   model_auto()       conformal(ensemble(fallback(leaf), ...))
+#   model_gru()        fallback(calibrated(leaf))
+#   model_auto()       calibrated(ensemble(fallback(leaf), ...))
 #   on a table         errors(plain(ensemble(leaf, ...)))
 #   conformalize(x)    conformal(x) or, on a table, split(x)
 #   calibrate(x)       decisions(x)
 #
-# A model of series that can't read its events or holidays goes inside effects().
+# A model of series that can't read its regressors, events or holidays goes inside effects(). The
+# whole of it goes inside screen(newcomers()).
 
 # `input` is from unpack_data(), with the other arguments of fit() added. Returns a list of the
 # settled `spec`, the `history` and the `tree`.
@@ -29,7 +30,24 @@ plan_task <- function(spec, input) {
   if (length(input$grouping) > 0L) {
     history$group <- as.vector(vec_group_id(take_columns(input$data, input$grouping, "data")))
   }
-  list(spec = spec, history = history, tree = plan_layers(spec, history))
+  tree <- plan_layers(spec, history)
+  if (has_index(history)) {
+    tree <- plan_screen(plan_newcomers(tree, spec, history), spec, history, input$screen)
+  }
+  list(spec = spec, history = history, tree = tree)
+}
+
+plan_newcomers <- function(inner, spec, history) {
+  if (spec_can(spec, "new_series")) {
+    return(inner)
+  }
+  needs_panel <- gather_specs(spec, function(one) {
+    spec_can(one, "validate") || isTRUE(one$settings$boost) || isTRUE(one$settings$gru)
+  })
+  spare <- if (any(needs_panel)) {
+    new_layer("fallback", inner = new_leaf(explainer_spec(spec, names(history$data)), history))
+  }
+  new_layer("newcomers", inner = inner, spare = spare)
 }
 
 plan_layers <- function(spec, history) {
@@ -52,7 +70,9 @@ plan_model.default <- function(spec, history) {
   layer <- new_leaf(spec, history)
   if (spec_can(spec, "validate")) {
     layer <- if (has_index(history)) {
-      new_layer("conformal", inner = layer, options = validation_options(spec, history))
+      options <- validation_options(spec, history)
+      kind <- if (isFALSE(options$symmetric)) "conformal" else "calibrated"
+      new_layer(kind, inner = layer, options = options)
     } else {
       new_layer("errors", inner = layer, skewed = (spec$settings$loss %||% "squared") != "squared")
     }
@@ -61,12 +81,12 @@ plan_model.default <- function(spec, history) {
   layer
 }
 
-# The options of the conformal layer (layer-conformal.R) whose held-out rows a learner validates on.
+# The options (layer-conformal.R) of the layer whose held-out rows a learner validates on.
 validation_options <- function(spec, history) {
   UseMethod("validation_options")
 }
 
 #' @export
 validation_options.default <- function(spec, history) {
-  list(horizon = spec$settings$horizon, share = 1 / 5, far = TRUE)
+  list(horizon = spec$settings$horizon, share = 1 / 5)
 }

@@ -6,8 +6,7 @@
 #   since     for each series, the last step that the parameters were estimated on
 #   unit      for each series, the size of an error where the model gives no standard deviation
 #   uses_sd   whether the model gave one from its rolling origins, and so whether one counts later
-#   growth    the power of the horizon by which errors outgrow that
-#   far_growth  a further power, which applies past the calibrated horizon
+#   growth    the power of the horizon by which errors outgrow that, up to the one calibrated
 
 # In the order of `Method` in src/conformal/series.h.
 series_methods <- c("split", "weighted", "aci", "pid")
@@ -34,9 +33,9 @@ record_settings <- function(layer, history) {
   daily <- isTRUE(steps_in(history$timeline, "day") == 1)
   method <- options$method %||% "weighted"
   list(
-    method = method, horizon = horizon, period = period, daily = daily,
+    method = method, horizon = horizon, period = period,
     symmetric = options$symmetric %||% TRUE,
-    # One year shows which days are hard, and a second how well that carries over.
+    # Each holiday, and a forecast of a year, is then seen twice.
     steps = steps %||% min(max(usual_steps, 730 * daily), max(2, affordable %/% 4)),
     half_life = options$half_life %||% (2 * usual_steps),
     rate = options$rate %||% if (method == "aci") 0.001 else 0.01
@@ -51,15 +50,17 @@ usual_horizon <- function(period) {
 new_record <- function(outcomes, since, settings) {
   list(
     settings = settings, errors = array(NA_real_, c(n_series(outcomes), 1L, settings$horizon)),
-    last = since, since = since, growth = 0, far_growth = 0,
-    unit = typical_changes(outcomes, outcomes$step <= since[outcomes$series])
+    last = since, since = since, growth = 0,
+    unit = typical_changes(outcomes)
   )
 }
 
 # Returns the `record` with room for the new rows of `outcomes`, and the `targets` that they reveal.
-extend_record <- function(record, outcomes) {
+# Errors from the steps `revised` onwards are made again, if the estimates never saw those.
+extend_record <- function(record, outcomes, revised = NULL) {
   record <- admit_series(record, outcomes)
-  before <- record$last
+  before <- pmin(record$last, pmax((revised %||% NA) - 1, record$since), na.rm = TRUE)
+  record$errors <- shift_errors(record$errors, before - record$last)
   record$last <- last_steps(outcomes)
   record$errors <- shift_errors(record$errors, record$last - before)
   after <- pmax(before, record$last - ncol(record$errors))
@@ -68,18 +69,25 @@ extend_record <- function(record, outcomes) {
 }
 
 # `due` is from extend_record(), and `dist` is the prediction of its targets.
-add_errors <- function(due, outcomes, dist) {
+add_errors <- function(due, outcomes, dist, expect = spread) {
   record <- due$record
   targets <- due$targets
   if (nrow(targets) == 0L) {
     return(record)
   }
-  record$uses_sd <- record$uses_sd %||% !is.null(dist_sd(dist))
-  errors <- (outcomes$y[targets$row] - dist_centre(dist)) / spread(record, dist, targets)
+  record$uses_sd <- record$uses_sd %||% !is.null(dist_own_sd(dist))
+  errors <- (outcomes$y[targets$row] - dist_centre(dist)) / expect(record, dist, targets)
   errors[!is.finite(errors)] <- NA
   time <- outcomes$step[targets$row] - (record$last - ncol(record$errors))[targets$series]
   record$errors[cbind(targets$series, time, targets$horizon)] <- errors
   record
+}
+
+# Adds the errors of `layer` that the new rows of `history` reveal. `expect` is as spread().
+advance_record <- function(record, layer, history, expect = spread) {
+  outcomes <- layer_outcomes(layer, history)
+  due <- extend_record(record, outcomes, history$revised)
+  add_errors(due, outcomes, layer_predict(layer, history, due$targets), expect)
 }
 
 # Starts the record of any series that is new, or had no outcome or no change until now.
@@ -96,27 +104,32 @@ admit_series <- function(record, past) {
   }
   record$unit <- grow(record$unit, 0)
   flat <- record$unit == 0
-  if (any(flat)) record$unit[flat] <- typical_changes(past, TRUE)[flat]
+  if (any(flat)) record$unit[flat] <- typical_changes(past)[flat]
   record
 }
 
-# Each series' mean absolute change between the observed rows that `known` marks.
-typical_changes <- function(past, known) {
+# Each series' mean absolute change between observed rows.
+typical_changes <- function(past) {
   n <- n_series(past)
-  rows <- which(known & !is.na(past$y))
+  rows <- which(!is.na(past$y))
   series <- past$series[rows]
   mean_by_group(abs(diff(past$y[rows])), series[-1L] * (diff(series) == 0L), n) %|% 0
 }
 
 # Makes room for `moves` more steps in each series, dropping the oldest once the array is full.
+# A negative move drops the latest.
 shift_errors <- function(errors, moves) {
-  moves[is.na(moves)] <- 0
+  moves[!is.finite(moves)] <- 0
   size <- dim(errors)
+  if (all(moves == 0) && length(moves) == size[[1L]]) {
+    return(errors)
+  }
   times <- min(size[[2L]] + max(moves), max_recorded_errors %/% (length(moves) * size[[3L]]))
   shifted <- array(NA_real_, c(length(moves), max(times, 1), size[[3L]]))
   for (series in vec_group_loc(moves[seq_len(size[[1L]])])$loc) {
     to <- seq_len(size[[2L]]) + ncol(shifted) - size[[2L]] - moves[[series[[1L]]]]
-    shifted[series, to[to > 0], ] <- errors[series, to > 0, ]
+    kept <- to > 0 & to <= ncol(shifted)
+    shifted[series, to[kept], ] <- errors[series, kept, ]
   }
   shifted
 }

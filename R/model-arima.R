@@ -97,6 +97,11 @@ requested_orders <- function(settings) {
 }
 
 #' @export
+is_stated.foretide_arima <- function(spec) {
+  !anyNA(requested_orders(spec$settings))
+}
+
+#' @export
 seasonal_period.foretide_arima_engine <- function(engine) {
   if (all(requested_orders(engine$spec$settings)[4:6] %in% 0L)) 1 else NextMethod()
 }

@@ -33,12 +33,14 @@ plan_model.foretide_auto_series <- function(spec, history) {
     member$bindings <- spec$bindings
     member <- settle_spec(specialise(member, TRUE), history[c("data", "index", "key")])
     environment(member$formula) <- NULL
+    # The effects are gone by then, but these members also learn how much holidays vary.
     if (spec_can(member, "holidays")) member$holidays <- spec$holidays
     plan_model(member, history)
   })
-  options <- list(horizon = spec$settings$horizon, period = min(periods))
-  layer <- with_effects(new_ensemble(candidates, spec$settings), spec, history, reads = "holidays")
-  new_layer("conformal", inner = layer, options = options)
+  layer <- new_ensemble(candidates, spec$settings)
+  if (length(spec$draft$variables) > 0L) spec$lender <- spec
+  layer <- with_effects(layer, spec, history)
+  new_layer("calibrated", inner = layer, options = ensemble_options(spec, min(periods)))
 }
 
 series_candidates <- function(spec, short, long) {
@@ -47,15 +49,14 @@ series_candidates <- function(spec, short, long) {
   with_terms <- function(right) new_formula(spec$formula[[2L]], right, home)
   alone <- with_terms(1)
   linear <- with_terms(without_smooths(spec$formula[[3L]]))
-  smooth <- with_terms(with_constants(spec$formula[[3L]], spec$bindings))
   without_nulls(list(
     ets = model_ets(alone, period = short),
     theta = model_theta(alone, period = short),
-    arima = model_arima(linear, period = if (short <= max_arima_period) short else 1),
+    arima = model_arima(alone, period = if (short <= max_arima_period) short else 1),
     naive = model_baseline(alone, period = short),
     ets_long = if (long > short) model_ets(alone, period = long),
     naive_long = if (long > short) model_baseline(alone, period = long),
-    calendar = model_calendar(smooth, period = settings$period),
+    calendar = model_calendar(alone, period = settings$period),
     boost = if (settings$boost) model_boost(linear, horizon = settings$horizon, period = short),
     gru = if (settings$gru) model_gru(linear, period = short)
   ))

@@ -57,3 +57,18 @@ engine_effects.foretide_calendar_engine <- function(engine, panel, parts) {
   shift <- ifelse(scales$multiplicative == 1, (factor - 1) * scales$shift, effect)
   data_frame(shift = as.double(shift) %|% 0, factor = factor %|% 1)
 }
+
+#' @export
+explainer_spec.default <- function(spec, columns) {
+  lender <- spec$lender
+  # Only model_auto() hands on its smooths. Others' would be of kinds that are not read here.
+  is_auto <- inherits(lender, "foretide_auto_series")
+  right <- if (is_auto) lender$formula[[3L]] else if (is.null(lender)) 1 else formula_parts(lender)$regressors
+  formula <- new_formula(spec$formula[[2L]], with_constants(right, lender$bindings), thaw_bindings(lender$bindings))
+  explainer <- model_calendar(formula, period = if (is_auto) lender$settings$period)
+  explainer[c("events", "holidays", "bindings")] <- list(spec$events, spec$holidays, lender$bindings)
+  explainer <- specialise(explainer, TRUE)
+  environment(explainer$formula) <- NULL
+  explainer$draft <- draft_blueprint(explainer, columns)
+  explainer
+}

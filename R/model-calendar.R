@@ -113,7 +113,7 @@ formula_parts.foretide_calendar <- function(spec) {
 # For the baseline that stands in for a series.
 #' @export
 seasonal_period.foretide_calendar_engine <- function(engine) {
-  round(min(NextMethod()))
+  round(NextMethod())
 }
 
 #' @export

@@ -91,17 +91,40 @@ plan_model.foretide_ensemble <- function(spec, history) {
   if (!is.null(history$classes) && spec$settings$method == "median") {
     fail_argument("median", "method", "\"weighted\" or \"mean\" for classes")
   }
-  layer <- new_ensemble(lapply(spec$members, plan_layers, history), spec$settings)
+  members <- if (has_index(history)) sharing_causes(spec) else spec$members
+  layer <- new_ensemble(lapply(members, plan_layers, history), spec$settings)
   if (!has_index(history)) {
     return(new_layer("errors", inner = layer))
   }
-  new_layer("conformal", inner = layer, options = list(horizon = spec$settings$horizon))
+  new_layer("calibrated", inner = layer, options = ensemble_options(spec))
+}
+
+# A member that knew nothing of another's events, holidays or regressors would water down their
+# effects. So all get the first two, and one without regressors has another's taken out for it.
+sharing_causes <- function(spec) {
+  all <- gather_specs(spec, list)
+  holidays <- Find(Negate(is.null), lapply(all, `[[`, "holidays"))
+  events <- unique(do.call(c, lapply(all, `[[`, "events")))
+  n_regressors <- function(spec) length(spec$draft$variables)
+  counts <- vapply(all, n_regressors, 0L)
+  lender <- if (max(counts) > 0L) all[[which.max(counts)]] else spec$lender
+  lapply(spec$members, function(member) {
+    member$holidays <- member$holidays %||% holidays
+    member$events <- events
+    member$lender <- if (n_regressors(member) == 0L) lender
+    member
+  })
+}
+
+# For its calibrated layer.
+ensemble_options <- function(spec, period = NULL) {
+  list(horizon = spec$settings$horizon, reach = spec$settings$horizon, period = period)
 }
 
 new_ensemble <- function(candidates, settings, too_large = NULL) {
   new_layer("ensemble",
     candidates = candidates, method = settings$method %||% "weighted",
-    open_ended = is.null(settings$horizon), folds = settings$folds,
+    horizon = settings$horizon, folds = settings$folds,
     time_limit = settings$time_limit, too_large = too_large
   )
 }

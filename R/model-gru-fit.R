@@ -2,7 +2,7 @@
 #   shape        see gru_shape()
 #   inputs       of the regressors; see input_scales()
 #   cycles       see timeline_cycles()
-#   closed_days  see closed_days()
+#   unserved     see unserved_points()
 #   weights      for each network, a named list of matrices; empty if no series could be fitted
 #   losses       see loss_history()
 #   aliased      see engine-contract.R
@@ -16,7 +16,7 @@ validation_options.foretide_gru <- function(spec, history) {
   period <- global_period(spec, history$timeline, history$series)
   list(
     horizon = max(decoder_steps(settings, period), usual_horizon(period)), refit = FALSE,
-    share = settings$validation, most_errors = 1e6, far = TRUE,
+    share = settings$validation, most_errors = 1e6,
     # Whoever asks for quantiles expects skew, so each tail is then calibrated apart.
     symmetric = settings$loss != "quantile", own_quantiles = settings$interval == "quantile"
   )
@@ -44,7 +44,7 @@ prepare_gru <- function(engine, past) {
   c(learnt, list(
     shape = gru_shape(engine, past, learnt$period, span), inputs = inputs,
     aliased = inputs$aliased,
-    cycles = vec_slice(cycles, engine$spec$settings$calendar), closed_days = closed_days(past)
+    cycles = vec_slice(cycles, engine$spec$settings$calendar), unserved = unserved_points(past)
   ))
 }
 

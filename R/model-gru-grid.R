@@ -18,7 +18,8 @@ gru_grid <- function(engine, past, last, later = NULL) {
   offset <- starts[-length(starts)] + 1 - first
   series <- rep(seq_along(size), size)
   timeline <- timeline_of(past$panel)
-  time <- grid_times(timeline, learnt$period, series, seq_along(series) - offset[series])
+  step <- seq_along(series) - offset[series]
+  time <- grid_times(timeline, learnt$period, series, step)
   y <- rep(NA_real_, length(series))
   regressors <- matrix(0, length(series), length(learnt$inputs$used))
   for (rows in list(past, later)[c(TRUE, !is.null(later))]) {
@@ -31,7 +32,7 @@ gru_grid <- function(engine, past, last, later = NULL) {
   list(
     y = (y - learnt$scales$centre[series]) / learnt$scales$spread[series],
     known = cbind(regressors, cycle_inputs(timeline, time, learnt$cycles)),
-    closed = closed_places(learnt$closed_days, series, time), n_regressors = ncol(regressors),
+    closed = at_points(learnt$unserved, series, step), n_regressors = ncol(regressors),
     change_scale = learnt$scales$change, starts = starts, offset = offset
   )
 }
@@ -53,17 +54,6 @@ grid_times <- function(timeline, period, series, step) {
   # These steps count the local clock's seconds, which is to say UTC's with another name.
   if (period > 1 && feels_clock_changes(timeline)) timeline$zone <- "UTC"
   time_at(timeline, series, step)
-}
-
-# A matrix of series by weekday, from Sunday, of the days that each does not run; NULL if all do.
-closed_days <- function(past) {
-  n <- n_series(past)
-  closed <- on_closed_day(past, rep(seq_len(n), 7L), rep(new_date(3 + 0:6), each = n))
-  if (any(closed)) matrix(closed, n)
-}
-
-closed_places <- function(closed, series, time) {
-  if (is.null(closed)) logical(length(series)) else closed[cbind(series, local_weekday(time) + 1)]
 }
 
 max_validation_windows <- 4096

@@ -115,15 +115,6 @@ naive_scale <- function(memory, period, power, series, origin = NULL) {
   if (period > 1 && anyNA(scale)) scale %|% naive_scale(memory, 1, power, series, origin) else scale
 }
 
-# For each of `wanted`, the last row of that `group` whose step is at most `until`; or NA.
-latest_row <- function(group, step, wanted, until) {
-  span <- diff(range(step, until, na.rm = TRUE)) + 1
-  place <- group * span + step
-  rows <- order(place, method = "radix")
-  found <- c(NA, rows)[findInterval(wanted * span + until, place[rows]) + 1L]
-  replace(found, which(group[found] != wanted), NA)
-}
-
 check_scale <- function(scale, rows, series, history) {
   unknown <- which(is.na(series) & rows$group > 0L)
   if (length(unknown) > 0L) {

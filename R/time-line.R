@@ -136,6 +136,19 @@ feels_clock_changes <- function(timeline) {
   timeline$unit == "second" && timeline$size <= 3600 && timeline$zone != "UTC"
 }
 
+# Steps as the local clock counts them, so that a day always has as many.
+clock_steps <- function(timeline, step, time) {
+  if (!feels_clock_changes(timeline)) {
+    return(step)
+  }
+  step + round((clock_seconds(time) - as.double(time)) / timeline$size)
+}
+
+# The hour that is lived twice each autumn has no place on that clock.
+is_repeated_hour <- function(time) {
+  clock_seconds(time) - clock_seconds(time - 3600) < 3599
+}
+
 # Steps in a "day", "week" or "year"; NA where the timeline has no such thing.
 steps_in <- function(timeline, span) {
   days <- c(day = 1, week = 7, year = 365.25)[[span]]

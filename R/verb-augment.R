@@ -68,8 +68,9 @@ residuals.foretide_fit <- function(object, type = "response", ...) {
   if (type == "response") {
     return(outcome_values(model$history) - stats::fitted(model))
   }
-  y <- from_fit(working_outcome(model$history, list(transform = layer_transform(model$tree))))
-  standardised_errors(y, fitted_dist(model))
+  dist <- fitted_dist(model)
+  y <- outcome_values(model$history) / (dist_part(dist, "scale") %||% 1)
+  standardised_errors(transform_of(dist)$forward(y), dist)
 }
 
 #' @export

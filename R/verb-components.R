@@ -50,7 +50,7 @@ component_table <- function(model, new_data, find_parts) {
     asked <- prepare_targets(model, as_table(new_data))
     panel <- later_panel(core$engine$blueprint, core$history, later_of(asked$targets))
     reason <- unusable_reasons(core$engine, past, panel, asked$targets)
-    warn_no_forecast(panel$row, reason)
+    warn_no_forecast(asked, reason)
     usable <- is.na(reason)
   }
   parts <- from_fit(find_parts(core$engine, past, vec_slice(panel, usable)))
@@ -59,7 +59,7 @@ component_table <- function(model, new_data, find_parts) {
   remainder <- panel$y + (panel$offset %||% 0) - Reduce(`+`, parts)
   around <- find_layer(model$tree, "effects")
   if (!is.null(around)) {
-    effects <- target_effects(around, history, asked$targets)
+    effects <- effects_task(around, screened(model$tree, history), asked$targets)$effects
     parts$events <- effects$shift + (effects$factor - 1) * Reduce(`+`, parts)
     remainder <- effects$factor * remainder
   }

@@ -6,20 +6,31 @@ conformalize_fitted <- function(x, calibration, options) {
     return(conformalize_foreign(x, calibration, options))
   }
   model <- open_fit(x)
-  # An earlier conformal layer is replaced.
-  if (isTRUE(model$tree$asked) || inherits(model$tree, "foretide_split_layer")) {
-    model$tree <- model$tree$inner
+  if (has_index(model$history)) {
+    return(conformalize_series(model, calibration, options))
   }
-  wrap <- if (has_index(model$history)) conformalize_series else conformalize_table
-  wrap(model, calibration, options)
+  # An earlier conformal layer is replaced.
+  if (inherits(model$tree, "foretide_split_layer")) model$tree <- model$tree$inner
+  conformalize_table(model, calibration, options)
 }
 
 conformalize_series <- function(model, rows, options) {
   allowed <- c("horizon", "half_life", "rate")
   check_options_apply(options, series_methods, allowed, "a fitted series model")
   check_calibration_rows(rows)
-  history <- advanced_history(model, as_table(rows))
-  new_fit(model$spec, history, conformal_after(model$tree, options, model$history, history))
+  before <- screened(model$tree, model$history)
+  wrap <- function(layer) {
+    if (inherits(layer, c("foretide_screen_layer", "foretide_newcomers_layer"))) {
+      return(replace(layer, "inner", list(wrap(layer$inner))))
+    }
+    # An earlier conformal layer is replaced.
+    conformal_after(if (isTRUE(layer$asked)) layer$inner else layer, options, before)
+  }
+  model$tree <- wrap(model$tree)
+  rows <- as_table(rows)
+  later <- place_new_rows(model, rows)
+  steps_after_origin(model$history, later, "Calibrate on rows that the model has not seen.")
+  advance(model, rows)
 }
 
 conformalize_table <- function(model, rows, options) {

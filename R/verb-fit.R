@@ -46,12 +46,14 @@
 #'   fit(recent, index = date, key = station)
 #' @export
 fit.foretide_spec <- function(object, data, index = NULL, key = NULL, weights = NULL, ...,
-                              event = NULL, events = NULL, holidays = NULL, strict = FALSE) {
+                              event = NULL, events = NULL, holidays = NULL, screen = NULL,
+                              strict = FALSE) {
   check_no_dots(...)
+  check_flag(screen, allow_null = TRUE)
   check_flag(strict)
   input <- unpack_data(data, enquo(index), enquo(key), parse_outcome(object$formula)$name)
   input$weights <- select_columns(input$data, enquo(weights), "weights", single = TRUE)
-  input <- c(input, list(event = event, events = events, holidays = holidays))
+  input <- c(input, list(event = event, events = events, holidays = holidays, screen = screen))
   noting_dropped(fit_task(plan_task(object, input), strict = strict), input$dropped)
 }
 
@@ -64,6 +66,7 @@ fit_task <- function(task, history = task$history, strict = FALSE) {
   report <- layer_status(tree)
   report_fallbacks(model, report$status, strict)
   report_aliased(model, report$aliased)
+  report_findings(model)
   model
 }
 

@@ -9,7 +9,14 @@ from_format_1 <- function(old) {
     return(new_foreign_fit(new_history(truth, table_input(truth), "truth"), old_split(old, inner)))
   }
   history <- old_history(old)
-  new_fit(old_spec(old$spec, history), history, old_tree(old, history))
+  spec <- old_spec(old$spec, history)
+  tree <- old_tree(old, history)
+  if (has_index(history)) {
+    tree <- plan_newcomers(tree, spec, history)
+    if (!spec_can(spec, "new_series")) tree <- with_roll(tree, history)
+    tree <- plan_screen(tree, spec, history, screen = FALSE)
+  }
+  new_fit(spec, history, tree)
 }
 
 old_history <- function(old) {
@@ -81,6 +88,7 @@ old_leaf <- function(old, history) {
     panel <- calendar_rows(engine, past_panel(blueprint, history))
     learnt$fits <- with_skews(learnt$fits, calendar_design(engine, panel, learnt$fits), panel)
   }
+  if (!is.null(learnt$closed_days)) learnt$unserved <- unserved_points(past_panel(blueprint, history))
   new_layer("leaf", engine = new_engine(spec, blueprint, learnt))
 }
 

@@ -19,6 +19,7 @@ print.foretide_fit <- function(x, ...) {
     cli::cat_line(describe_fit(model))
     print_details(model)
     if (is.null(model$history$classes)) writeLines(describe_conformal(model$tree, "intervals"))
+    writeLines(describe_findings(model$tree))
   })
   invisible(x)
 }
@@ -77,6 +78,7 @@ describe_members <- function(specs) {
 
 # A line on the conformal layer that the user asked for, if there is one.
 describe_conformal <- function(tree, what) {
+  tree <- find_layer(tree, "conformal") %||% tree
   record <- tree$record
   if (isTRUE(tree$asked)) {
     sprintf(

@@ -11,7 +11,7 @@ new_results <- function(rows, class, memory, ...) {
 # A history of the observed outcomes alone, in time order, with the `ends` of its series.
 new_memory <- function(history, ...) {
   memory <- history[c("outcome", "index", "key", "keys", "timeline", "series", "step")]
-  columns <- list(times_of(history), outcome_values(history))
+  columns <- list(times_of(history), outcome_values(history, "closed"))
   memory$data <- new_data_frame(set_names(columns, c(history$index, history$outcome)))
   sorted <- in_time_order(history)
   if (is.unsorted(sorted)) memory <- slice_history(memory, sorted)
@@ -60,12 +60,8 @@ keep_series <- function(memory, series) {
   }
   starts <- c(0L, memory$ends)[series]
   counts <- memory$ends[series] - starts
-  memory <- slice_history(memory, sequence(counts, starts + 1L))
-  memory$series <- rep(seq_along(series), counts)
+  memory <- history_of(memory, series, sequence(counts, starts + 1L))
   memory$ends <- cumsum(counts)
-  memory$keys <- without_unused_levels(vec_slice(memory$keys, series))
-  memory$timeline$shift <- memory$timeline$shift[series]
-  memory$timeline$day <- memory$timeline$day[series]
   memory
 }
 

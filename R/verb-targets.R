@@ -5,7 +5,8 @@ max_later_rows <- 5e7
 #' @param model A fitted model.
 #' @param new_data A data frame, or `NULL` if `horizon` is given.
 #' @param horizon A count of steps, or `NULL`.
-#' @return A list of `data`, the user's rows; their `targets`; and which of the `rows` each is.
+#' @return A list of `data`, the user's rows; their `targets`; which of the `rows` each is; and
+#'   whether they were `built`.
 #' @noRd
 prepare_targets <- function(model, new_data, horizon = NULL) {
   if (is.null(new_data) == is.null(horizon)) {
@@ -15,7 +16,7 @@ prepare_targets <- function(model, new_data, horizon = NULL) {
     fail_argument(new_data, "new_data", "a data frame", "For steps ahead, name {.arg horizon}.")
   }
   data <- if (!is.null(new_data)) as_table(new_data)
-  from_fit(place_targets(model, data %||% build_later_rows(model$history, horizon), is.null(data)))
+  from_fit(place_targets(model, data %||% horizon_rows(model, horizon), is.null(data)))
 }
 
 place_targets <- function(model, data, built) {
@@ -34,28 +35,33 @@ place_targets <- function(model, data, built) {
   targets <- later_targets(later, checked_horizons(history, later, reach))
   rows <- in_time_order(later)
   data <- without_ignored(data, later)
-  # Built rows already leave out the closed days.
-  closed <- if (!built) is_closed(history, targets$series, times_of(later)[rows])
-  reason <- "their series was never observed on that day of the week"
-  if (any(closed)) targets$reason <- ifelse(closed, reason, NA_character_)
-  list(data = data, targets = targets, rows = rows)
+  # Built rows already leave out the times with no service.
+  unserved <- if (!built) is_unserved(history, later$series, later$step, times_of(later))[rows]
+  if (any(unserved)) targets$reason <- ifelse(unserved, no_service, NA_character_)
+  list(data = data, targets = targets, rows = rows, built = built)
 }
 
-is_closed <- function(history, series, time) {
-  seen <- list(series = history$series, time = times_of(history), y = outcome_values(history))
-  on_closed_day(new_panel(seen, history), series, time)
+no_service <- "their series does not run at that time of the week or year"
+
+# `steps` has, for each series, the number of rows to build after its last outcome.
+build_later_rows <- function(model, steps) {
+  history <- model$history
+  steps[model$tree$ended] <- 0
+  series <- rep(seq_along(steps), steps)
+  step <- origin_steps(history)[series] + sequence(steps)
+  time <- time_at(history$timeline, series, step)
+  rows <- vec_slice(history$keys, series)
+  rows[[history$index]] <- restore_index(time, history$timeline)
+  vec_slice(rows, !is_unserved(history, series, step, time))
 }
 
-build_later_rows <- function(history, horizon) {
+horizon_rows <- function(model, horizon) {
+  history <- model$history
   if (!has_index(history)) {
     fail("no_index", "A model fitted without an {.arg index} has no {.arg horizon}.")
   }
   check_count(horizon, max = min(max_horizon, max_later_rows %/% n_series(history)))
-  series <- rep(seq_len(n_series(history)), each = horizon)
-  time <- time_at(history$timeline, series, origin_steps(history)[series] + seq_len(horizon))
-  rows <- vec_slice(history$keys, series)
-  rows[[history$index]] <- restore_index(time, history$timeline)
-  vec_slice(rows, !is_closed(history, series, time))
+  build_later_rows(model, rep(horizon, n_series(history)))
 }
 
 check_absent_columns <- function(absent, built) {
@@ -123,27 +129,47 @@ predict_targets <- function(model, asked, probs = numeric()) {
 finish_dist <- function(model, asked, dist) {
   if (is.null(model$history$classes)) {
     # Where other series go below zero, a short one may well follow. A pooled model allows for that.
-    alone <- inherits(model, "foretide_per_series_fit") && is.null(model$tree$record)
+    alone <- inherits(model, "foretide_per_series_fit") && is.null(find_layer(model$tree, "conformal"))
     floored <- never_negative(model$history, asked$targets, least = if (alone) 1L else 30L)
     dist <- dist_with(dist, floored = floored)
   }
   if (!are_fitted(asked$targets)) {
     reason <- dist_part(dist, "reason") %||% rep(NA_character_, length(asked$rows))
     reason[is.na(dist_centre(dist)) & is.na(reason)] <- "their series has no observations to go on"
-    warn_no_forecast(asked$rows, reason)
+    # Nothing need be known of a series to forecast it while it is closed.
+    reason[dist_part(dist, "scale") %in% 0] <- NA
+    warn_no_forecast(asked, reason)
+    warn_held(asked, dist_part(dist, "held"))
   }
   dist
 }
 
-warn_no_forecast <- function(rows, reason) {
+warn_no_forecast <- function(asked, reason) {
   if (all(is.na(reason))) {
     return(invisible())
   }
-  by_reason <- split(rows, reason)
-  lines <- paste0("In ", vapply(by_reason, name_rows, ""), ", ", names(by_reason), ".")
-  rows <- sort(rows[!is.na(reason)])
+  by_reason <- split(seq_along(reason), reason)
+  places <- vapply(by_reason, name_targets, "", asked = asked)
+  rows <- sort(asked$rows[!is.na(reason)])
   caution("no_forecast", rows = rows, c(
     "{length(rows)} row{?s} can't be forecast, and {?is/are} {.code NA}.",
-    as_bullets(lines, "x")
+    as_bullets(paste0("For ", places, ", ", names(by_reason), "."), "x")
   ))
+}
+
+warn_held <- function(asked, terms) {
+  held <- which(!is.na(terms))
+  if (length(held) > 0L) {
+    caution("extrapolation", rows = sort(asked$rows[held]), c(
+      "{.field {unique(terms[held])}} {?is/are} far outside the range that the model was fitted to.",
+      x = "That is for {name_targets(held, asked)}.",
+      i = "The fit says too little of the effect there, so a nearer value is used. Check the units."
+    ))
+  }
+}
+
+# Some of the targets `asked`, by their series and times or else by the user's rows.
+name_targets <- function(targets, asked) {
+  later <- later_of(asked$targets)
+  if (has_index(later)) name_places(later, (asked$places %||% asked$rows)[targets]) else name_rows(asked$rows[targets])
 }

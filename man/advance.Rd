@@ -7,28 +7,43 @@
 \usage{
 advance(object, new_data, ...)
 
-\method{advance}{foretide_fit}(object, new_data, ...)
+\method{advance}{foretide_fit}(object, new_data, ..., revise = FALSE)
 }
 \arguments{
 \item{object}{A fitted model.}
 
-\item{new_data}{A data frame with the index, key, outcome and regressors. Its rows must follow
-the last observation of their series. Not every series needs rows, and there may be gaps.}
+\item{new_data}{A data frame with the index, key, outcome and regressors. Not every series needs
+rows, and there may be gaps.}
 
 \item{...}{Not used.}
+
+\item{revise}{A flag: may rows replace those that the model has for the same times?}
 }
 \value{
 The fitted model, with the new rows in its history.
 }
 \description{
 Moves a fitted model forward in time. Its parameters stay as they are, and later forecasts start
-from the new rows. Advancing in one call or in several gives the same model.
+from the new rows. Advancing in one call or in several gives the same model. The new rows are
+\link[=anomalies]{screened} as those of the fit were.
 }
+\section{A nightly job}{
+
+Rows that the model already has are skipped, so a job can be run twice, or send the whole of the
+last month each night. A row that differs from the one that the model has is an error unless
+\code{revise = TRUE}. One that fills a gap needs no \code{revise}, and a missing outcome never replaces a
+known one.
+
+A series that the model has not seen joins it. Such a series is estimated by itself, each time
+the model is advanced, until you fit again. So is one that had too few rows at the fit, or whose
+earlier rows have changed much. \code{\link[=model_calendar]{model_calendar()}} stands in for models that learn from a whole
+panel. Linear and mixed models need no new estimates.
+}
+
 \examples{
 past <- subset(chicago_rides, date >= "2016-01-01" & date < "2016-08-01")
-latest <- subset(chicago_rides, date >= "2016-08-01")
-model_arima(rides ~ 1, order = c(1, 0, 0), seasonal = c(0, 1, 1)) |>
-  fit(past, index = date, key = station) |>
+latest <- subset(chicago_rides, date >= "2016-07-25")
+fit(model_ets(rides ~ 1), past, index = date, key = station) |>
   advance(latest) |>
   forecast(horizon = 1)
 }

@@ -21,7 +21,11 @@ backtest(
   align = "time",
   weights = NULL,
   events = NULL,
-  holidays = NULL
+  holidays = NULL,
+  screen = NULL,
+  per = NULL,
+  by = NULL,
+  year_start = 1
 )
 
 \method{glance}{foretide_backtest}(x, ...)
@@ -69,6 +73,9 @@ models that take them.}
 
 \item{holidays}{A country code such as \code{"US"}, a data frame of dates, or \code{NULL}.}
 
+\item{per, by, year_start}{Give \code{per} or \code{by} to test totals in place of rows, grouped as in
+\code{\link[=forecast_total]{forecast_total()}}. \code{by = c()} gives one total for each origin.}
+
 \item{x}{A backtest.}
 }
 \value{
@@ -76,6 +83,10 @@ A tibble with a row for each model, origin and row forecast: \code{.model}, \cod
 columns of \code{data}, \code{.horizon} (steps since the origin), \code{.pred}, \code{.pred_lower} and
 \code{.pred_upper}. Pass it to \code{\link[=leaderboard]{leaderboard()}}, \link[=autoplot.foretide_backtest]{autoplot()} or the
 \verb{score_*()} functions.
+
+With \code{per} or \code{by} each row is a total: \code{.model}, \code{.origin}, the \code{by} columns, \code{.period},
+\code{.rows}, \code{.horizon} (of its last row), the outcome and the forecast. Rows whose outcome is
+missing are in neither sum.
 
 \code{glance()} gives a row for each model and origin, with \code{estimated}, \code{seconds} and \code{.status},
 which is \code{"ok"} or the error.

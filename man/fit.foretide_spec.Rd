@@ -14,6 +14,7 @@
   event = NULL,
   events = NULL,
   holidays = NULL,
+  screen = NULL,
   strict = FALSE
 )
 }

@@ -14,17 +14,19 @@ forecast_total(
   observed = FALSE,
   level = 0.95,
   quantile_levels = NULL,
-  nsim = 2000
+  nsim = 2000,
+  from = NULL,
+  to = NULL
 )
 }
 \arguments{
 \item{object}{A fitted model.}
 
 \item{new_data, horizon}{The rows to add up, as in \link[=forecast.foretide_fit]{forecast()}: a data
-frame, or a whole number of steps.}
+frame, or a whole number of steps. A model without regressors needs neither if you give \code{to}.}
 
 \item{by}{<\code{\link[tidyselect:language]{tidy-select}}> Columns of those rows, with a total for each of
-their groups. By default there is one total.}
+their groups. By default there is one total. With rows already seen, only key columns.}
 
 \item{per}{A string, to give a total for each \code{"day"}, \code{"week"} (from Monday), \code{"month"},
 \code{"quarter"} or \code{"year"} too; or \code{NULL}.}
@@ -33,19 +35,23 @@ their groups. By default there is one total.}
 fiscal year from July.}
 
 \item{observed}{A flag: add the outcomes that the model has already seen in each period? This
-completes a year that is under way. \code{by} must then name only key columns.}
+completes a year that is under way.}
 
 \item{level}{A number between 0 and 1: the coverage of the interval.}
 
 \item{quantile_levels}{A numeric vector of probabilities, for further quantiles.}
 
 \item{nsim}{A whole number of paths.}
+
+\item{from, to}{The first and last time to add up, each a date, a date-time, ISO text or a number;
+or \code{NULL}. A date covers its whole day. By default a total starts after the last outcome.}
 }
 \value{
 A tibble with a row for each total: the \code{by} columns, \code{.period} (its first day), \code{.rows}
-(how many were forecast), \code{.observed} (the part already seen), \code{.pred}, \code{.pred_lower} and
-\code{.pred_upper}. If \code{new_data} holds the outcome, its total is there too. A total is \code{NA} if any
-of its rows can't be forecast.
+(how many were forecast), \code{.pred}, \code{.pred_lower} and \code{.pred_upper}. With rows already seen it
+has their sum, \code{.observed}, and the number of \code{.missing} ones that were estimated. If
+\code{new_data} holds the outcome, its total is there too. A total is \code{NA} if any of its rows can't
+be forecast. \link[=autoplot.foretide_total]{autoplot()} draws it.
 }
 \description{
 Adds up the forecasts for a month, a fiscal year or a whole system. The interval comes from the
@@ -54,13 +60,19 @@ across series. Adding the rows' own bounds would make it too wide, and treating 
 independent too narrow.
 }
 \details{
-For an interval that rests on the model's record and not on its assumptions, \code{\link[=conformalize]{conformalize()}} it
-with a \code{horizon} that covers the total.
+Series that have \link[=anomalies]{ended} add nothing, and nor do times at which a series does not run.
 }
+\section{A period under way}{
+
+With \code{from} in the past, or with \code{observed = TRUE}, a total includes what the model has already
+seen of its period. Rows there that are absent, missing, ignored or \link[=anomalies]{screened out} are
+not taken for zero: each gets its fitted value, and its uncertainty goes into the interval. An
+absent row takes its regressors from the row before it.
+}
+
 \examples{
-model <- model_baseline(rides ~ 1) |>
-  conformalize(horizon = 35) |>
-  fit(chicago_rides, index = date, key = station)
+recent <- subset(chicago_rides, date >= "2015-01-01" & station \%in\% c("Austin", "Belmont"))
+model <- fit(model_calendar(rides ~ 1), recent, index = date, key = station)
 forecast_total(model, horizon = 28, level = 0.9)
-forecast_total(model, horizon = 33, by = station, per = "month", observed = TRUE)
+forecast_total(model, from = "2016-07-01", to = "2016-09-30", by = station, per = "month")
 }

@@ -119,16 +119,16 @@ BEGIN_RCPP
 END_RCPP
 }
 // conformal_scale
-Rcpp::List conformal_scale(const Rcpp::NumericVector& errors, int period, bool daily, const Rcpp::IntegerVector& series, const Rcpp::IntegerVector& horizon);
-RcppExport SEXP _foretide_conformal_scale(SEXP errorsSEXP, SEXP periodSEXP, SEXP dailySEXP, SEXP seriesSEXP, SEXP horizonSEXP) {
+Rcpp::List conformal_scale(const Rcpp::NumericVector& errors, int period, const Rcpp::IntegerVector& series, const Rcpp::IntegerVector& horizon, bool with_scores);
+RcppExport SEXP _foretide_conformal_scale(SEXP errorsSEXP, SEXP periodSEXP, SEXP seriesSEXP, SEXP horizonSEXP, SEXP with_scoresSEXP) {
 BEGIN_RCPP
     Rcpp::RObject rcpp_result_gen;
     Rcpp::traits::input_parameter< const Rcpp::NumericVector& >::type errors(errorsSEXP);
     Rcpp::traits::input_parameter< int >::type period(periodSEXP);
-    Rcpp::traits::input_parameter< bool >::type daily(dailySEXP);
     Rcpp::traits::input_parameter< const Rcpp::IntegerVector& >::type series(seriesSEXP);
     Rcpp::traits::input_parameter< const Rcpp::IntegerVector& >::type horizon(horizonSEXP);
-    rcpp_result_gen = Rcpp::wrap(conformal_scale(errors, period, daily, series, horizon));
+    Rcpp::traits::input_parameter< bool >::type with_scores(with_scoresSEXP);
+    rcpp_result_gen = Rcpp::wrap(conformal_scale(errors, period, series, horizon, with_scores));
     return rcpp_result_gen;
 END_RCPP
 }
@@ -514,6 +514,20 @@ BEGIN_RCPP
     return rcpp_result_gen;
 END_RCPP
 }
+// paths_join
+Rcpp::NumericMatrix paths_join(const Rcpp::NumericMatrix& passing_shocks, const Rcpp::NumericMatrix& lasting_shocks, const Rcpp::List& dependence, const Rcpp::NumericVector& shape, const Rcpp::List& runtime);
+RcppExport SEXP _foretide_paths_join(SEXP passing_shocksSEXP, SEXP lasting_shocksSEXP, SEXP dependenceSEXP, SEXP shapeSEXP, SEXP runtimeSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< const Rcpp::NumericMatrix& >::type passing_shocks(passing_shocksSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::NumericMatrix& >::type lasting_shocks(lasting_shocksSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type dependence(dependenceSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::NumericVector& >::type shape(shapeSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type runtime(runtimeSEXP);
+    rcpp_result_gen = Rcpp::wrap(paths_join(passing_shocks, lasting_shocks, dependence, shape, runtime));
+    return rcpp_result_gen;
+END_RCPP
+}
 // paths_match
 Rcpp::NumericMatrix paths_match(const Rcpp::NumericMatrix& draws, const Rcpp::NumericVector& means, const std::vector<bool>& floored, const Rcpp::List& runtime);
 RcppExport SEXP _foretide_paths_match(SEXP drawsSEXP, SEXP meansSEXP, SEXP flooredSEXP, SEXP runtimeSEXP) {
@@ -600,6 +614,30 @@ BEGIN_RCPP
     return rcpp_result_gen;
 END_RCPP
 }
+// screen_find
+Rcpp::List screen_find(const Rcpp::List& rows, const Rcpp::List& settings, const Rcpp::List& runtime);
+RcppExport SEXP _foretide_screen_find(SEXP rowsSEXP, SEXP settingsSEXP, SEXP runtimeSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type rows(rowsSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type settings(settingsSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type runtime(runtimeSEXP);
+    rcpp_result_gen = Rcpp::wrap(screen_find(rows, settings, runtime));
+    return rcpp_result_gen;
+END_RCPP
+}
+// screen_unserved
+Rcpp::List screen_unserved(const Rcpp::List& rows, const Rcpp::List& settings, const Rcpp::List& runtime);
+RcppExport SEXP _foretide_screen_unserved(SEXP rowsSEXP, SEXP settingsSEXP, SEXP runtimeSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type rows(rowsSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type settings(settingsSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type runtime(runtimeSEXP);
+    rcpp_result_gen = Rcpp::wrap(screen_unserved(rows, settings, runtime));
+    return rcpp_result_gen;
+END_RCPP
+}
 
 static const R_CallMethodDef CallEntries[] = {
     {"_foretide_arima_fit", (DL_FUNC) &_foretide_arima_fit, 4},
@@ -639,6 +677,7 @@ static const R_CallMethodDef CallEntries[] = {
     {"_foretide_panel_earlier_rows", (DL_FUNC) &_foretide_panel_earlier_rows, 4},
     {"_foretide_paths_shocks", (DL_FUNC) &_foretide_paths_shocks, 6},
     {"_foretide_paths_replay", (DL_FUNC) &_foretide_paths_replay, 9},
+    {"_foretide_paths_join", (DL_FUNC) &_foretide_paths_join, 5},
     {"_foretide_paths_match", (DL_FUNC) &_foretide_paths_match, 4},
     {"_foretide_elo_ratings", (DL_FUNC) &_foretide_elo_ratings, 2},
     {"_foretide_limit_vector_bytes", (DL_FUNC) &_foretide_limit_vector_bytes, 1},
@@ -646,6 +685,8 @@ static const R_CallMethodDef CallEntries[] = {
     {"_foretide_max_by_group", (DL_FUNC) &_foretide_max_by_group, 3},
     {"_foretide_sweep_by_group", (DL_FUNC) &_foretide_sweep_by_group, 7},
     {"_foretide_rising_blocks", (DL_FUNC) &_foretide_rising_blocks, 2},
+    {"_foretide_screen_find", (DL_FUNC) &_foretide_screen_find, 3},
+    {"_foretide_screen_unserved", (DL_FUNC) &_foretide_screen_unserved, 3},
     {NULL, NULL, 0}
 };
 

@@ -21,8 +21,9 @@ void require_half_life(double half_life) {
 }  // namespace
 
 // [[Rcpp::export(rng = false)]]
-Rcpp::List conformal_scale(const Rcpp::NumericVector& errors, int period, bool daily,
-                           const Rcpp::IntegerVector& series, const Rcpp::IntegerVector& horizon) {
+Rcpp::List conformal_scale(const Rcpp::NumericVector& errors, int period,
+                           const Rcpp::IntegerVector& series, const Rcpp::IntegerVector& horizon,
+                           bool with_scores) {
   require(period >= 1 && period <= kLongestPeriod && series.size() == horizon.size(),
           "scaling settings");
   std::vector<conformal::Target> targets;
@@ -30,12 +31,13 @@ Rcpp::List conformal_scale(const Rcpp::NumericVector& errors, int period, bool d
     targets.push_back(
         {static_cast<std::size_t>(series[i]) - 1, static_cast<std::size_t>(horizon[i])});
   }
-  Rcpp::NumericVector scores(Rcpp::no_init(errors.size()));
-  scores.attr("dim") = errors.attr("dim");
-  arma::cube output = view_cube(scores);
-  const arma::vec sizes = conformal::scale_errors(
-      view_cube(errors), {static_cast<arma::uword>(period), daily}, targets, output);
-  return Rcpp::List::create(Rcpp::Named("scores") = scores, Rcpp::Named("size") = to_r(sizes));
+  Rcpp::NumericVector scores(Rcpp::no_init(with_scores ? errors.size() : 0));
+  if (with_scores) scores.attr("dim") = errors.attr("dim");
+  arma::cube output = with_scores ? view_cube(scores) : arma::cube();
+  const conformal::Sizes sizes = conformal::scale_errors(view_cube(errors), period, targets, output);
+  return Rcpp::List::create(
+      Rcpp::Named("scores") = scores, Rcpp::Named("size") = to_r(sizes.coming),
+      Rcpp::Named("lasting") = to_r(sizes.lasting), Rcpp::Named("season") = to_r(sizes.season));
 }
 
 // [[Rcpp::export(rng = false)]]

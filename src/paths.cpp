@@ -49,6 +49,30 @@ Rcpp::NumericMatrix paths_replay(const Rcpp::NumericVector& scores,
 }
 
 // [[Rcpp::export(rng = false)]]
+Rcpp::NumericMatrix paths_join(const Rcpp::NumericMatrix& passing_shocks,
+                               const Rcpp::NumericMatrix& lasting_shocks,
+                               const Rcpp::List& dependence, const Rcpp::NumericVector& shape,
+                               const Rcpp::List& runtime) {
+  const auto shares = [&](const char* name) {
+    const auto values = Rcpp::as<std::vector<double>>(dependence[name]);
+    const auto is_share = [](double x) { return x >= 0.0 && x <= 1.0; };
+    require(values.size() == static_cast<Size>(passing_shocks.nrow()) &&
+                std::all_of(values.begin(), values.end(), is_share),
+            name);
+    return arma::vec(values);
+  };
+  require(lasting_shocks.nrow() == passing_shocks.nrow() &&
+              lasting_shocks.ncol() == passing_shocks.ncol() && shape.size() > 1 &&
+              !has_nan(lasting_shocks) && !has_nan(passing_shocks),
+          "shape of the paths");
+  Rcpp::NumericMatrix values = Rcpp::clone(passing_shocks);
+  arma::mat out = view(values);
+  paths::join(view(lasting_shocks), {shares("lasting"), shares("holds"), shares("echoes")},
+              view(shape), as_runner(runtime), out);
+  return values;
+}
+
+// [[Rcpp::export(rng = false)]]
 Rcpp::NumericMatrix paths_match(const Rcpp::NumericMatrix& draws, const Rcpp::NumericVector& means,
                                 const std::vector<bool>& floored, const Rcpp::List& runtime) {
   require(means.size() == draws.nrow() && floored.size() == static_cast<Size>(draws.nrow()) &&

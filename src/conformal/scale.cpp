@@ -1,5 +1,4 @@
 #include <algorithm>
-#include <array>
 #include <cmath>
 #include <vector>
 
@@ -12,12 +11,12 @@ namespace {
 constexpr double kLasting = 2.0;
 constexpr double kRecent = 8.0;
 constexpr double kSeason = 5.0;
-constexpr double kYear = 1.0;
 // The lasting and seasonal means fade this many times more slowly than the recent one.
 constexpr double kSlow = 16.0;
-constexpr double kYearlyDecay = 0.8;
 // No step counts as more than this many times the size expected of it.
 constexpr double kClip = 20.0;
+// However flat a stretch, no size falls below this share of what it leans on.
+constexpr double kFloor = 0.1;
 
 class FadingMean {
  public:
@@ -36,90 +35,62 @@ class FadingMean {
   double weight_ = 0.0;
 };
 
-// A step's place in the season and in the year.
-struct Place {
-  std::size_t phase;
-  std::size_t day;
-};
-
-Place place_of(std::size_t time, const Seasons& seasons) {
-  const double day = seasons.daily ? std::fmod(static_cast<double>(time), 365.25) : 0.0;
-  return {time % seasons.period, static_cast<std::size_t>(day) % 365};
+double recent_decay(arma::uword period) {
+  return std::exp2(period > 7 ? -0.25 / period : -1.0 / 14.0);
 }
 
-// How much larger than usual the errors are at each point of a cycle.
-class Factors {
- public:
-  Factors(std::size_t n, double decay, double strength)
-      : means_(n), values_(n, 1.0), decay_(decay), strength_(strength) {}
-
-  double operator[](std::size_t point) const { return values_[point]; }
-
-  void add(std::size_t point, double ratio) {
-    if (values_.size() == 1) return;
-    means_[point].add(ratio, decay_);
-    values_[point] = means_[point].shrunk(1.0, strength_);
-  }
-
- private:
-  std::vector<FadingMean> means_;
-  std::vector<double> values_;
-  double decay_;
-  double strength_;
-};
-
-// The typical size of one series' errors: a recent mean that leans on a lasting one, times factors
-// for the point of the season and the day of the year.
+// The typical size of one series' errors: a recent mean that leans on a lasting one, times a factor
+// for the point of the season.
 class ErrorSize {
  public:
-  explicit ErrorSize(const Seasons& seasons)
-      : fast_(std::exp2(seasons.period > 7 ? -0.25 / seasons.period : -1.0 / 14.0)),
+  explicit ErrorSize(arma::uword period)
+      : fast_(recent_decay(period)),
         slow_(std::pow(fast_, 1.0 / kSlow)),
-        season_(seasons.period, std::pow(slow_, seasons.period), kSeason),
-        year_(seasons.daily ? 365 : 1, kYearlyDecay, kYear) {}
+        each_season_(std::pow(slow_, period)),
+        phases_(period),
+        season_(period, 1.0) {}
 
-  double at(Place place) const { return level_ * season_[place.phase] * year_[place.day]; }
+  // `memory` is how much of the recent mean's news is left at the horizon.
+  double at(arma::uword time, double memory) const {
+    return (usual_ + memory * (level_ - usual_)) * season(time);
+  }
+  double usual() const { return usual_; }
+  double season(arma::uword time) const { return season_[time % season_.size()]; }
 
-  void observe(double size, Place place) {
-    // One mistyped value must not widen the intervals for years.
-    size = std::min(size, kClip * at(place));
-    const double for_phase = season_[place.phase];
-    const double for_day = year_[place.day];
+  void observe(double size, arma::uword time) {
+    size = std::min(size, kClip * at(time, 1.0));
     // Means of roots follow the ordinary days, where plain means would follow the few wild ones.
-    const double root = std::sqrt(size / (for_phase * for_day));
+    const double root = std::sqrt(size / season(time));
     lasting_.add(root, slow_);
     recent_.add(root, fast_);
-    const double usual_root = lasting_.shrunk(1.0, kLasting);
-    const double usual = usual_root * usual_root;
-    level_ = std::pow(recent_.shrunk(usual_root, kRecent), 2);
-    season_.add(place.phase, size / (level_ * for_day));
-    // Holidays move a little from year to year, so a day shares its ratio with its neighbours.
-    latest_ = {latest_[1], latest_[2], size / (usual * for_phase)};
-    if (seen_ > 1) year_.add(day_before_, (latest_[0] + latest_[1] + latest_[2]) / 3.0);
-    day_before_ = place.day;
-    ++seen_;
+    const double usual_root = std::max(lasting_.shrunk(1.0, kLasting), kFloor);
+    usual_ = usual_root * usual_root;
+    level_ = std::max(std::pow(recent_.shrunk(usual_root, kRecent), 2), kFloor * usual_);
+    if (season_.size() == 1) return;
+    const arma::uword phase = time % season_.size();
+    phases_[phase].add(size / level_, each_season_);
+    season_[phase] = std::max(phases_[phase].shrunk(1.0, kSeason), kFloor);
   }
 
  private:
   double fast_;
   double slow_;
-  Factors season_;
-  Factors year_;
+  double each_season_;
+  std::vector<FadingMean> phases_;
+  std::vector<double> season_;
   FadingMean lasting_;
   FadingMean recent_;
+  double usual_ = 1.0;
   double level_ = 1.0;
-  std::array<double, 3> latest_{};
-  std::size_t day_before_ = 0;
-  std::size_t seen_ = 0;
 };
 
 // Shows each series the mean size of its errors for one time. Only the nearer horizons count, since
 // errors from old origins stay large long after a shock has passed.
-void observe_time(const arma::cube& errors, arma::uword time, const Seasons& seasons,
+void observe_time(const arma::cube& errors, arma::uword time, arma::uword period,
                   std::vector<ErrorSize>& sizes) {
   std::vector<double> sum(sizes.size());
   std::vector<double> count(sizes.size());
-  const arma::uword near = std::min(errors.n_slices, std::max<arma::uword>(seasons.period, 7));
+  const arma::uword near = std::min(errors.n_slices, std::max<arma::uword>(period, 7));
   for (arma::uword h = 0; h < near; ++h) {
     const double* column = errors.slice_colptr(h, time);
     for (std::size_t s = 0; s < sizes.size(); ++s) {
@@ -128,40 +99,48 @@ void observe_time(const arma::cube& errors, arma::uword time, const Seasons& sea
       count[s] += 1.0;
     }
   }
-  const Place place = place_of(time, seasons);
   for (std::size_t s = 0; s < sizes.size(); ++s) {
-    if (count[s] > 0.0) sizes[s].observe(sum[s] / count[s], place);
+    if (count[s] > 0.0) sizes[s].observe(sum[s] / count[s], time);
   }
 }
 
-double size_of(const std::vector<ErrorSize>& sizes, std::size_t series, Place place) {
-  if (series < sizes.size()) return sizes[series].at(place);
+double size_of(const std::vector<ErrorSize>& sizes, std::size_t series, arma::uword time,
+               double memory) {
+  if (series < sizes.size()) return sizes[series].at(time, memory);
   double total = 0.0;
-  for (const ErrorSize& size : sizes) total += size.at(place);
+  for (const ErrorSize& size : sizes) total += size.at(time, memory);
   return total / static_cast<double>(sizes.size());
 }
 
 }  // namespace
 
-arma::vec scale_errors(const arma::cube& errors, const Seasons& seasons,
-                       const std::vector<Target>& targets, arma::cube& scores) {
-  std::vector<ErrorSize> sizes(errors.n_rows, ErrorSize(seasons));
+Sizes scale_errors(const arma::cube& errors, arma::uword period, const std::vector<Target>& targets,
+                   arma::cube& scores) {
+  std::vector<ErrorSize> sizes(errors.n_rows, ErrorSize(period));
+  // A rough spell widens next week's intervals, and not next year's.
+  const double decay = std::sqrt(recent_decay(period));
   scores.fill(arma::datum::nan);
   for (arma::uword next = 0; next < errors.n_cols; ++next) {
-    for (arma::uword h = 0; h < std::min(errors.n_slices, errors.n_cols - next); ++h) {
-      const Place place = place_of(next + h, seasons);
+    double memory = 1.0;
+    for (arma::uword h = 0; h < std::min(scores.n_slices, errors.n_cols - next); ++h) {
       for (arma::uword s = 0; s < errors.n_rows; ++s) {
-        scores.at(s, next + h, h) = errors.at(s, next + h, h) / sizes[s].at(place);
+        scores.at(s, next + h, h) = errors.at(s, next + h, h) / sizes[s].at(next + h, memory);
       }
+      memory *= decay;
     }
-    observe_time(errors, next, seasons, sizes);
+    observe_time(errors, next, period, sizes);
   }
-  arma::vec coming(targets.size());
-  for (arma::uword i = 0; i < coming.n_elem; ++i) {
-    const Place place = place_of(errors.n_cols + targets[i].horizon - 1, seasons);
-    coming[i] = size_of(sizes, targets[i].series, place);
+  Sizes result{arma::vec(targets.size()), arma::vec(sizes.size()), arma::mat(sizes.size(), period)};
+  for (arma::uword i = 0; i < targets.size(); ++i) {
+    const std::size_t later = targets[i].horizon - 1;
+    result.coming[i] =
+        size_of(sizes, targets[i].series, errors.n_cols + later, std::pow(decay, later));
   }
-  return coming;
+  for (arma::uword s = 0; s < sizes.size(); ++s) {
+    result.lasting[s] = sizes[s].usual();
+    for (arma::uword k = 0; k < period; ++k) result.season.at(s, k) = sizes[s].season(k);
+  }
+  return result;
 }
 
 }  // namespace foretide::conformal

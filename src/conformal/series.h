@@ -13,20 +13,21 @@
 
 namespace foretide::conformal {
 
-struct Seasons {
-  arma::uword period;
-  bool daily;  // and so with a yearly cycle too
-};
-
 struct Target {
   std::size_t series;  // one that has no errors takes the average of the others
   std::size_t horizon;
 };
 
-// Divides each error by the size that its series' errors up to its origin gave reason to expect.
-// Returns that size for each of `targets`, which lie after the last time.
-arma::vec scale_errors(const arma::cube& errors, const Seasons& seasons,
-                       const std::vector<Target>& targets, arma::cube& scores);
+struct Sizes {
+  arma::vec coming;   // for each target, which lies after the last time
+  arma::vec lasting;  // for each series, over the long run
+  arma::mat season;   // factors for each series and point of the season, from the first time's
+};
+
+// The sizes that each series' errors give reason to expect. Unless `scores` is empty, it gets each
+// error over the size that was expected at its origin.
+Sizes scale_errors(const arma::cube& errors, arma::uword period, const std::vector<Target>& targets,
+                   arma::cube& scores);
 
 // A few quantiles of the size of a score: in a row for each series, from its recent scores shrunk
 // towards the pool's, and in a last row for the pool. They are infinite if the pool is too small.

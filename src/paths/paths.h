@@ -31,6 +31,18 @@ struct Replay {
 void replay(const arma::cube& scores, const Replay& request, std::uint64_t seed,
             const Runner& runner, arma::mat& out);
 
+// For each row, in order of series and time.
+struct Dependence {
+  arma::vec lasting;  // the share of its variance that lasts
+  arma::vec holds;    // the correlation of that part with the row before's
+  arma::vec echoes;   // the same for the rest
+};
+
+// Turns two sets of shocks, the first of them in `out`, into standard normal errors with that
+// dependence. Each then goes through the line that joins `shape`, at even steps from -4 to 4.
+void join(const arma::mat& lasting_shocks, const Dependence& dependence, const arma::vec& shape,
+          const Runner& runner, arma::mat& out);
+
 // Moves each row of `paths` to have its mean in `means`, or leaves it its own where that is NaN. A
 // `floored` row ends with nothing below zero, and keeps that mean and what it can of its variance.
 void match(const arma::vec& means, const std::vector<bool>& floored, const Runner& runner,

@@ -1,0 +1,143 @@
+# Corrects the spread of the inner layer's forecasts by the errors of its trial, and draws paths with
+# their dependence. It corrects and does not replace: where there are few errors, as a year ahead,
+# the model's own growth decides. See docs/intervals.md. It takes the `options` of a conformal layer,
+# and holds:
+#   record    of the nearer errors (layer-record.R), over their corrected spread
+#   factors   the correction, as a matrix of series by band of horizons
+#   lasting   each series' size of errors in the record at the fit, which `factors` allows for
+#   df        of the Student's t that has their tails
+#   dependence  see learn_dependence()
+
+# No correction, by band or by recent errors, is more than this factor either way.
+most_correction <- 4
+
+#' @export
+layer_fit.foretide_calibrated_layer <- function(layer, history) {
+  outcomes <- layer_outcomes(layer, history)
+  settings <- calibration_settings(layer, history)
+  until <- training_ends(outcomes, layer$options, settings)
+  due <- extend_record(new_record(outcomes, until, settings), outcomes)
+  targets <- with_distant_targets(due$targets, outcomes, until, settings)
+  tried <- layer_trial(layer$inner, history, list(
+    until = until, targets = targets, horizon = settings$horizon, outcomes = outcomes
+  ))
+  layer$inner <- tried$layer
+  near <- which(targets$horizon <= settings$horizon)
+  layer$record <- add_errors(due, outcomes, dist_slice(tried$dist, near))
+  layer <- after_trial(layer, history)
+  if (!isTRUE(layer$record$uses_sd)) layer$record <- with_own_units(with_growth(layer$record))
+  errors <- trial_errors(layer, history, outcomes, targets, tried$dist)
+  learn_widening(layer, errors)
+}
+
+# Every origin forecasts the usual `horizon`, and a few go on to the `reach`.
+calibration_settings <- function(layer, history) {
+  options <- layer$options
+  period <- options$period %||% history$timeline$period
+  reach <- column_reach(layer_blueprints(layer), history$outcome, history)
+  layer$options$horizon <- min(options$horizon, reach, usual_horizon(period))
+  settings <- record_settings(layer, history)
+  settings$steps <- max(settings$steps, 4 * options$horizon)
+  settings$reach <- min(reach, options$reach)
+  # A factor for each point of the season needs many seasons behind it.
+  if (stats::median(series_spans(history), na.rm = TRUE) < 24 * period) settings$period <- 1
+  settings
+}
+
+with_distant_targets <- function(near, outcomes, until, settings) {
+  every <- max(settings$horizon, settings$steps %/% 24)
+  far <- distant_targets(outcomes, settings$horizon, until, every)
+  far <- vec_slice(far, far$horizon <= settings$reach)
+  if (nrow(far) == 0L) {
+    return(near)
+  }
+  targets <- vec_rbind(near, far)
+  vec_slice(targets, order(targets$origin, method = "radix"))
+}
+
+# A model without a standard deviation is measured in the size of its errors, so far as that is known.
+with_own_units <- function(record) {
+  sizes <- rowMeans(sqrt(abs(record$errors)), na.rm = TRUE)^2
+  counts <- rowSums(!is.na(record$errors[, , 1L, drop = FALSE]))
+  usual <- stats::median(sizes[sizes > 0], na.rm = TRUE) %|% 1
+  record$unit <- record$unit * (counts * (sizes %|% 0) + usual) / (counts + 1) / root_size(Inf)
+  record
+}
+
+# The trial's errors: a data frame of `series`, `origin`, `horizon`, `band`, `age` and `z`.
+#
+# They are measured in the standard deviations of the model as it now stands. One that has since
+# taken in a shock is wider already, and would otherwise be widened for it again.
+trial_errors <- function(layer, history, outcomes, targets, dist) {
+  record <- layer$record
+  errors <- data_frame(
+    series = targets$series, origin = targets$origin, horizon = targets$horizon,
+    band = horizon_band(targets$horizon), age = record$last[targets$series] - outcomes$step[targets$row],
+    spread = spread(record, dist, targets)
+  )
+  if (isTRUE(record$uses_sd)) {
+    first <- which(targets$origin == group_min(targets$origin, targets$series)[targets$series])
+    again <- vec_slice(targets, first)
+    ratio <- spread(record, layer_predict(layer$inner, history, again), again) / errors$spread[first]
+    cell <- band_cells(errors, length(record$last))
+    change <- mean_by_group(log(ratio), cell[first] * is.finite(log(ratio)), max(cell))
+    errors$spread <- errors$spread * exp(filled_bands(change, length(record$last))[cell])
+  }
+  errors$z <- (outcomes$y[targets$row] - dist_centre(dist)) / errors$spread
+  vec_slice(errors, is.finite(errors$z))
+}
+
+#' @export
+layer_advance.foretide_calibrated_layer <- function(layer, history) {
+  expect <- function(record, dist, targets) {
+    spread(record, dist, targets) * at_horizons(layer$factors, targets)
+  }
+  layer$record <- advance_record(layer$record, layer$inner, history, expect)
+  layer$inner <- layer_advance(layer$inner, history)
+  layer
+}
+
+#' @export
+layer_predict.foretide_calibrated_layer <- function(layer, history, targets, probs = numeric()) {
+  dist <- layer_predict(layer$inner, history, targets)
+  if (is.null(later_of(targets))) {
+    return(dist)
+  }
+  record <- layer$record
+  sizes <- conformal_scale(record$errors, record$settings$period, targets$series, targets$horizon, FALSE)
+  series <- pmin(targets$series, length(record$last))
+  season <- season_factors(sizes, record, series, -targets$horizon)
+  recent <- sizes$size / season / layer$lasting[series]
+  own <- spread(record, dist, targets)
+  widening <- at_horizons(layer$factors, targets) * season * bounded_correction(recent)
+  # No mean lies further from the median than a standard deviation.
+  bias <- dist_part(dist, "bias")
+  dist <- dist_with(dist,
+    sd = own + 0 * dist_centre(dist), widening = widening, df = rep(layer$df, nrow(targets)),
+    bias = if (!is.null(bias)) sign(bias) * pmin(abs(bias), own * widening, na.rm = TRUE)
+  )
+  # The inner layer has bounded the centre, by what it knows of the regressors.
+  past <- layer_outcomes(layer, history)
+  within_reach(dist, past, targets, holds_centre = FALSE)$dist %||% dist
+}
+
+bounded_correction <- function(x) {
+  pmin(pmax(x, 1 / most_correction), most_correction)
+}
+
+# For rows that are `age` steps before their series' last.
+season_factors <- function(sizes, record, series, age) {
+  sizes$season[cbind(series, (ncol(record$errors) - 1 - age) %% ncol(sizes$season) + 1)]
+}
+
+#' @export
+layer_sampler.foretide_calibrated_layer <- function(layer, history, targets) {
+  dist <- layer_predict(layer, history, targets)
+  later <- later_of(targets)
+  rows <- data_frame(series = targets$series, step = later$step[in_time_order(later)][targets$row])
+  errors <- joint_errors(layer, rows, targets)
+  list(
+    dist = dist, draw = function(nsim) dist_location(dist) + dist_sd(dist) * errors(nsim),
+    exact = !dist_is_transformed(dist)
+  )
+}

@@ -1,0 +1,106 @@
+# A slope says little about values of its regressor far from those it was fitted to. So an engine of
+# series keeps the `ranges` that it saw, and later values are held near them. They are a list of:
+#   low, high  matrices with a column for each regressor, and a row for each series or one for all
+#   leeway     how many ranges further a value may go: one, and more the surer its slope is
+#   doubt      the standard error of the effect of one range, over that of a one-step error
+#   ties       for each regressor that the others all but fix, its coefficients on them. It is then
+#              what they leave of it that is held
+
+# What the others may leave of a regressor, as a share of its standard deviation, for it to be tied.
+tied_share <- 0.02
+
+with_ranges <- function(engine, past) {
+  engine$ranges <- NULL
+  x <- if (!is.null(timeline_of(past)) && !spec_can(engine$spec, "new_series")) regressors_of(past)
+  if (length(x) == 0L) {
+    return(engine)
+  }
+  seen <- !is.na(past$y)
+  ties <- find_ties(x[seen, , drop = FALSE])
+  x <- x - tied_parts(x, ties)
+  slopes <- engine_slopes(engine)
+  group <- seen * if (is.null(slopes)) 1L else past$series
+  n <- if (is.null(slopes)) 1L else n_series(past)
+  ends <- function(find) matrix(apply(x, 2L, find, group, n), n)
+  ranges <- list(low = ends(group_min), high = ends(group_max), ties = ties)
+  by_term <- function(values) {
+    known <- slopes$term %in% colnames(x)
+    places <- cbind(slopes$series, match(slopes$term, colnames(x)))[known, , drop = FALSE]
+    replace(array(0, dim(ranges$low)), places, values[known] %|% 0)
+  }
+  t_value <- if (is.null(slopes)) 0 * ranges$low else by_term(abs(slopes$estimate / slopes$std.error))
+  ranges$leeway <- 1 + pmax(t_value - 2, 0) / 2
+  ranges$doubt <- (ranges$high - ranges$low) * if (is.null(slopes)) 0 else by_term(slopes$std.error)
+  engine$ranges <- ranges
+  engine
+}
+
+# The regressors of a panel, with those of its smooths.
+regressors_of <- function(panel) {
+  if (!is.null(panel$x)) {
+    smooths <- Filter(is.numeric, panel$extras[!names(panel$extras) %in% colnames(panel$x)])
+    do.call(cbind, c(list(without_intercept(panel$x)), smooths))
+  }
+}
+
+find_ties <- function(x) {
+  if (ncol(x) < 2L || nrow(x) <= 2L * ncol(x)) {
+    return(NULL)
+  }
+  centres <- colMeans(x)
+  parts <- qr(centred(x, centres), tol = tied_share)
+  tied <- parts$pivot[-seq_len(parts$rank)]
+  if (length(tied) > 0L && parts$rank > 0L) {
+    slopes <- qr.coef(parts, centred(x, centres)[, tied, drop = FALSE]) %|% 0
+    list(columns = tied, slopes = slopes, centres = centres)
+  }
+}
+
+tied_parts <- function(x, ties) {
+  if (is.null(ties)) {
+    return(0)
+  }
+  parts <- array(0, dim(x))
+  parts[, ties$columns] <- centred(x, ties$centres) %*% ties$slopes
+  parts
+}
+
+# Returns the `panel`, with its regressors held. If any lies outside its range, there is also for
+# each row: the `excess`, in ranges; the `stretch` of its spread by the doubt about that; and the
+# name of a `term` that was held, or NA. A model that is stated in full is stretched, but not held.
+within_ranges <- function(engine, panel) {
+  ranges <- engine$ranges
+  if (is.null(ranges)) {
+    return(list(panel = panel))
+  }
+  rows <- pmin(panel$series, nrow(ranges$low))
+  each <- function(name) ranges[[name]][rows, , drop = FALSE]
+  x <- regressors_of(panel)
+  own <- x - tied_parts(x, ranges$ties)
+  beyond <- own - pmin(pmax(own, each("low")), each("high"))
+  width <- each("high") - each("low")
+  # A regressor that never moved has no slope.
+  excess <- abs(beyond) / width
+  excess[!is.finite(excess) | width <= 1e-9 * abs(each("high"))] <- 0
+  if (!any(excess > 0)) {
+    return(list(panel = panel))
+  }
+  allowed <- if (is_stated(engine$spec)) excess else pmin(excess, each("leeway"))
+  is_held <- allowed < excess
+  if (any(is_held)) {
+    own[is_held] <- (own - beyond * (1 - allowed / excess))[is_held]
+    panel <- with_regressors(panel, own + tied_parts(own, ranges$ties), rowSums(is_held) > 0)
+  }
+  list(
+    panel = panel, excess = allowed[cbind(seq_along(rows), max.col(allowed, "first"))],
+    stretch = sqrt(1 + rowSums((pmax(allowed - 1, 0) * each("doubt") %|% 0)^2)),
+    term = if (any(is_held)) ifelse(rowSums(is_held) > 0, colnames(x)[max.col(is_held, "first")], NA)
+  )
+}
+
+with_regressors <- function(panel, x, rows) {
+  lines <- intersect(colnames(x), colnames(panel$x))
+  panel$x[rows, lines] <- x[rows, lines]
+  for (name in intersect(colnames(x), names(panel$extras))) panel$extras[[name]][rows] <- x[rows, name]
+  panel
+}
