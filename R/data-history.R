@@ -12,7 +12,8 @@
 #   source         every column of the user's rows
 #   group          a number for each row. Rows that share one are held out together
 
-# On its way through layer_advance() it may have:
+# On its way through the layers of a model of series, it may have:
+#   unsettled      see unsettled_rates()
 #   revised        for each series, the first step whose row is not as the layers last saw it
 
 # Only the layers inside the screening see the last, and its rows hold what was expected of them.
@@ -229,7 +230,7 @@ history_of <- function(history, series, rows = history$series %in% series) {
   history$series <- match(history$series, series)
   history$keys <- without_unused_levels(vec_slice(history$keys, series))
   for (part in c("shift", "day")) history$timeline[[part]] <- history$timeline[[part]][series]
-  for (part in c("negative_from", "revised")) history[[part]] <- history[[part]][series]
+  for (part in c("negative_from", "revised", "unsettled")) history[[part]] <- history[[part]][series]
   history
 }
 

@@ -3,15 +3,13 @@
 
 # bench/tuning/intervals.R compares others.
 band_priors <- list(
-  # The standard deviations of the root of a correction, in the first band and from each to the
+  # The standard deviations of the logarithm of a correction, in the first band and from each to the
   # next: for the panel, and for a series about that.
-  panel = c(0.3, 0.08), series = c(0.12, 0.04),
-  # An error's weight halves in this share of the stretch held out, or in `least_half_life` steps.
-  half_life = 0.5, least_half_life = 12,
+  panel = c(0.6, 0.08), series = c(0.1, 0.04),
   # Errors `h` steps ahead are as good as independent when `h^overlap` steps apart.
-  overlap = 0.75,
-  # Errors to come are larger than those that the weights and corrections were chosen on.
-  allowance = 1.05
+  overlap = 0.65,
+  # Errors to come are larger than the few that were seen: by this, over the root of their number.
+  allowance = 0.25
 )
 
 horizon_band <- function(horizon) {
@@ -88,39 +86,31 @@ learn_widening <- function(layer, errors) {
   n <- length(record$last)
   n_cells <- n * max(errors$band, 1L)
   cell <- band_cells(errors, n)
-  stretch <- (group_max(errors$age, errors$series, n) %|% 0) + 1
-  half_life <- pmax(band_priors$half_life * stretch, band_priors$least_half_life)
-  weight <- 2^(-errors$age / half_life[errors$series])
-  evidence <- independent_errors(stretch, half_life, n_cells / n)
-
+  evidence <- independent_errors((group_max(errors$age, errors$series, n) %|% -1) + 1, n_cells / n)
   record <- with_errors(record, errors, errors$z)
-  no_targets <- integer()
-  sizes <- conformal_scale(record$errors, record$settings$period, no_targets, no_targets, FALSE)
-  z <- errors$z / season_factors(sizes, record, errors$series, errors$age)
-  roots <- matrix(mean_by_group(sqrt(abs(z)), cell, n_cells, weight), n) / sqrt(root_size(Inf))
-  limit <- sqrt(most_correction)
-  # The root of a normal error's size varies by 0.42 of its mean.
-  roots <- 1 + shrunk_bands(
-    pmin(pmax(roots, 1 / limit), limit) - 1, evidence / 0.42^2, band_priors$panel, band_priors$series
-  )
-  size <- bounded_correction(pmax(roots, 0)^2) * root_size(Inf)
+  sizes <- error_sizes(record)
+  z <- errors$z / season_factors(sizes$season / sizes$mean_season, record, errors$series, errors$age)
+  roots <- matrix(mean_by_group(sqrt(abs(z)), cell, n_cells), n)
+  # The logarithm of a normal error's root size varies by about 0.84, and has this bias in a mean.
+  precisions <- evidence / 0.84^2
+  logs <- log(bounded_correction(roots^2 / root_size(Inf))) + 0.25 / pmax(precisions, 1)
+  logs <- shrunk_bands(logs, precisions, band_priors$panel, band_priors$series)
+  size <- bounded_correction(exp(logs)) * root_size(Inf)
   layer$df <- tail_df(z / size[cell], sum(evidence[, 1L]))
-  layer$factors <- band_priors$allowance * size / root_size(layer$df)
+  layer$factors <- (1 + band_priors$allowance / sqrt(pmax(evidence, 2))) * size / root_size(layer$df)
 
   factor <- at_horizons(layer$factors, errors)
   layer$dependence <- learn_dependence(errors, z / factor, factor, evidence)
   layer$record <- with_errors(record, errors, errors$z / factor)
-  period <- record$settings$period
-  layer$lasting <- conformal_scale(layer$record$errors, period, no_targets, no_targets, FALSE)$lasting
+  layer$lasting <- error_sizes(layer$record)$lasting
   layer
 }
 
-# For each series and band, about how many independent errors its fading weights amount to.
-independent_errors <- function(stretch, half_life, n_bands) {
+# For each series and band, about how many independent errors a `stretch` of steps has.
+independent_errors <- function(stretch, n_bands) {
   horizon <- 2^(seq_len(n_bands) - 1)
   steps <- pmax(outer(stretch, floor(horizon / 2), `-`), 0)
-  2 * half_life / log(2) * tanh(steps * log(2) / half_life / 2) /
-    rep(horizon^band_priors$overlap, each = length(stretch))
+  steps / rep(horizon^band_priors$overlap, each = length(stretch))
 }
 
 # The record with `values` for those of the trial's `errors` that it has room for.

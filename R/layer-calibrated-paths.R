@@ -17,9 +17,7 @@ dependence_priors <- list(panel = c(0.25, 0.08), series = c(0.08, 0.04))
 learn_dependence <- function(errors, scores, factor, evidence) {
   n <- nrow(evidence)
   cell <- band_cells(errors, n)
-  by_cell <- function(x, cell, weights = numeric()) {
-    matrix(mean_by_group(x, cell, length(evidence), weights), n)
-  }
+  by_cell <- function(x, cell) matrix(mean_by_group(x, cell, length(evidence)), n)
   scores <- pmin(pmax(scores, -3), 3)
   squares <- by_cell(scores^2, cell)
   shrunk <- function(values) {
@@ -46,8 +44,8 @@ learn_dependence <- function(errors, scores, factor, evidence) {
 }
 
 # A function of a number of paths, which draws errors of unit spread for `targets`. `rows` has their
-# `series` and `step`.
-joint_errors <- function(layer, rows, targets) {
+# `series` and `step`, and `unsettled` is a further share of their variance that lasts.
+joint_errors <- function(layer, rows, targets, unsettled) {
   before <- at_horizons(layer$dependence$before, targets)
   lasting <- pmin(before / walk_correlation, 1)
   # Errors that last better than a random walk's come from a wrong slope, or a wrong mean.
@@ -57,7 +55,7 @@ joint_errors <- function(layer, rows, targets) {
   holds <- lasting * ((horizon - 1) / horizon)^power
   echoes <- (at_horizons(layer$dependence$last, targets) - holds) / pmax(1 - lasting, 0.01)
   dependence <- list(
-    lasting = lasting, holds = (previous / horizon)^power,
+    lasting = lasting + unsettled * (1 - lasting), holds = (previous / horizon)^power,
     echoes = (previous > 0) * pmin(pmax(echoes, 0), 0.99)^(horizon - previous)
   )
   shape <- stats::qt(stats::pnorm(pmin(pmax(seq(-4, 4, by = 0.05), -3.3), 3.3)), layer$df)

@@ -9,7 +9,7 @@
 #   dependence  see learn_dependence()
 
 # No correction, by band or by recent errors, is more than this factor either way.
-most_correction <- 4
+most_correction <- 6
 
 #' @export
 layer_fit.foretide_calibrated_layer <- function(layer, history) {
@@ -99,26 +99,52 @@ layer_advance.foretide_calibrated_layer <- function(layer, history) {
 
 #' @export
 layer_predict.foretide_calibrated_layer <- function(layer, history, targets, probs = numeric()) {
-  dist <- layer_predict(layer$inner, history, targets)
   if (is.null(later_of(targets))) {
-    return(dist)
+    return(layer_predict(layer$inner, history, targets))
   }
+  corrected(layer, history, targets)$dist
+}
+
+# Returns the `dist` of later targets, and the share of its variance that is `unsettled`.
+corrected <- function(layer, history, targets) {
+  dist <- layer_predict(layer$inner, history, targets)
   record <- layer$record
-  sizes <- conformal_scale(record$errors, record$settings$period, targets$series, targets$horizon, FALSE)
+  sizes <- error_sizes(record, targets)
   series <- pmin(targets$series, length(record$last))
-  season <- season_factors(sizes, record, series, -targets$horizon)
-  recent <- sizes$size / season / layer$lasting[series]
+  recent <- sizes$size / season_factors(sizes$season, record, series, -targets$horizon)
+  season <- season_factors(sizes$season / sizes$mean_season, record, series, -targets$horizon)
   own <- spread(record, dist, targets)
-  widening <- at_horizons(layer$factors, targets) * season * bounded_correction(recent)
+  sd <- own * at_horizons(layer$factors, targets) * season *
+    bounded_correction(recent / layer$lasting[series])
+  unsettled <- unsettled_sd(dist, history, targets)
+  sd <- sqrt(sd^2 + unsettled^2)
   # No mean lies further from the median than a standard deviation.
   bias <- dist_part(dist, "bias")
   dist <- dist_with(dist,
-    sd = own + 0 * dist_centre(dist), widening = widening, df = rep(layer$df, nrow(targets)),
-    bias = if (!is.null(bias)) sign(bias) * pmin(abs(bias), own * widening, na.rm = TRUE)
+    sd = own + 0 * dist_centre(dist), widening = sd / own, df = rep(layer$df, nrow(targets)),
+    bias = if (!is.null(bias)) sign(bias) * pmin(abs(bias), sd, na.rm = TRUE)
   )
   # The inner layer has bounded the centre, by what it knows of the regressors.
-  past <- layer_outcomes(layer, history)
-  within_reach(dist, past, targets, holds_centre = FALSE)$dist %||% dist
+  bounded <- within_reach(dist, layer_outcomes(layer, history), targets, holds_centre = FALSE)
+  list(dist = bounded$dist %||% dist, unsettled = (unsettled / sd)^2 %|% 0)
+}
+
+# The errors know nothing of a shift that screening took out, and some of it may yet be undone.
+unsettled_sd <- function(dist, history, targets) {
+  if (is.null(history$unsettled)) {
+    return(0)
+  }
+  transform <- transform_of(dist)
+  centre <- dist_centre(dist)
+  # The change in the centre for a proportional one in the outcome.
+  slope <- (transform$forward(1.001 * pmax(transform$inverse(centre), 0)) - centre) / 0.001
+  (pmax(slope, 0) * history$unsettled[targets$series] * sqrt(targets$horizon)) %|% 0
+}
+
+error_sizes <- function(record, targets = list(series = integer(), horizon = integer())) {
+  period <- record$settings$period
+  sizes <- conformal_scale(record$errors, period, targets$series, targets$horizon, FALSE)
+  c(sizes, list(mean_season = rowMeans(sqrt(sizes$season))^2))
 }
 
 bounded_correction <- function(x) {
@@ -126,16 +152,17 @@ bounded_correction <- function(x) {
 }
 
 # For rows that are `age` steps before their series' last.
-season_factors <- function(sizes, record, series, age) {
-  sizes$season[cbind(series, (ncol(record$errors) - 1 - age) %% ncol(sizes$season) + 1)]
+season_factors <- function(factors, record, series, age) {
+  factors[cbind(series, (ncol(record$errors) - 1 - age) %% ncol(factors) + 1)]
 }
 
 #' @export
 layer_sampler.foretide_calibrated_layer <- function(layer, history, targets) {
-  dist <- layer_predict(layer, history, targets)
+  answer <- corrected(layer, history, targets)
+  dist <- answer$dist
   later <- later_of(targets)
   rows <- data_frame(series = targets$series, step = later$step[in_time_order(later)][targets$row])
-  errors <- joint_errors(layer, rows, targets)
+  errors <- joint_errors(layer, rows, targets, answer$unsettled)
   list(
     dist = dist, draw = function(nsim) dist_location(dist) + dist_sd(dist) * errors(nsim),
     exact = !dist_is_transformed(dist)

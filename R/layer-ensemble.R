@@ -123,7 +123,16 @@ combine_members <- function(layer, dists, targets, with_sd = layer$has_sd) {
   n <- nrow(layer$weights) / length(layer$bands)
   rows <- weight_rows(layer$bands, n, targets$series, targets$horizon)
   weights <- lapply(set_names(names(dists)), function(name) unname(layer$weights[, name])[rows])
-  dist_combine(dists, if (layer$method != "median") weights, intersect(names(dists), with_sd))
+  with_sd <- intersect(names(dists), with_sd)
+  combined <- dist_combine(dists, if (layer$method != "median") weights, with_sd)
+  if (!is.null(layer$verdicts) || length(with_sd) < 2L) {
+    return(combined)
+  }
+  # No one wide member carries a geometric mean, and with one set of weights it grows smoothly.
+  overall <- series_weights(layer$weights, n)
+  weights <- lapply(set_names(with_sd), function(name) unname(overall[, name])[targets$series])
+  logs <- lapply(dists[with_sd], function(dist) log(dist_own_sd(dist)))
+  dist_with(combined, sd = exp(weighted_rows(logs, weights)) %|% dist_own_sd(combined))
 }
 
 #' @export

@@ -26,9 +26,9 @@ within_reach <- function(dist, past, targets, excess = NULL, stretch = NULL, hol
       low <- pmin(low, transform$inverse(centre))
       high <- pmax(high, transform$inverse(centre))
     }
-    # An amount may double. So may a range, and a trend may run at three times its pace so far.
-    room <- ifelse(low >= 0, high, high - low) +
-      (high - low) * (3 * targets$horizon / each(tabulate(seen)) + (excess %||% 0))
+    # A record may be broken by half, and a trend may run at twice its pace so far.
+    room <- ifelse(low >= 0, high, 2 * (high - low)) / 2 +
+      (high - low) * (2 * targets$horizon / each(tabulate(seen)) + (excess %||% 0))
     top <- transform$forward(high + room)
     moved <- pmin(centre, top, na.rm = TRUE) + 0 * centre
     if (!dist_is_transformed(dist)) moved <- pmax(moved, low - room, na.rm = TRUE) + 0 * centre

@@ -11,6 +11,10 @@
 # A shift by this ratio is taken out. The models follow a smaller one by themselves.
 gross_shift <- 2
 
+# The `share` of such a shift by which the level may move in the next year, which halves in
+# `half_life` years. bench/tuning/intervals.R compares others.
+aftershocks <- list(share = 0.4, half_life = 2)
+
 plan_screen <- function(inner, spec, history, screen) {
   gather <- function(read) unique(gather_specs(spec, function(spec) list(read(spec))))
   periods <- unlist(gather(function(spec) spec$settings[["period"]]))
@@ -88,6 +92,27 @@ row_scales <- function(layer, history) {
   scale * shifted_levels(layer, history$series, history$step) * open_shares(history)
 }
 
+# For each series, the standard deviation for each root of a step by which the logarithm of its level
+# may yet move after its last gross shift; or NULL. That goes by how far it still is from the level
+# before.
+unsettled_rates <- function(layer, history) {
+  shifts <- if (layer$mode == "apply") layer$findings
+  if (all(shifts$ratio == 1)) {
+    return(NULL)
+  }
+  shifts <- vec_slice(shifts, shifts$ratio != 1)
+  settings <- screen_settings(history$timeline)
+  year <- if (settings$year > 1) settings$year else 12
+  last <- origin_steps(history)
+  y <- outcome_values(history)
+  is_recent <- history$step > last[history$series] - settings$patience & !is.na(y)
+  now <- mean_by_group(y, history$series * is_recent, length(last))[shifts$series]
+  gap <- pmin(abs(log(now / shifts$expected)), abs(log(shifts$ratio)), 2) %|% 0
+  age <- (last[shifts$series] - shifts$end) / year
+  rates <- aftershocks$share * gap * 2^(-age / aftershocks$half_life) / sqrt(year)
+  group_max(rates, shifts$series, length(last)) %|% 0
+}
+
 screened <- function(layer, history) {
   spans <- hidden_spans(layer)
   y <- history$data[[history$outcome]]
@@ -100,6 +125,7 @@ screened <- function(layer, history) {
   }
   scale <- row_scales(layer, history)
   history$data[[history$outcome]] <- if (is.null(scale)) y else y / replace(scale, scale == 0, 1)
+  history$unsettled <- unsettled_rates(layer, history)
   # So a closed row is no origin either.
   history$mark[history$mark == marks[["closed"]]] <- marks[["screened"]]
   history

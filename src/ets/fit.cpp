@@ -148,6 +148,13 @@ Fit fit_theta(const Series& series, Kind season, bool test_season, std::size_t p
   model.seasons = figure;
   model.slope = leading_line(adjusted.y, adjusted.y.size()).slope / 2.0;
   model.level -= model.slope;
+  if (season == Kind::kMultiplicative) {
+    // The errors then follow the season too. The forecasts are the same either way.
+    model.form.error = Kind::kMultiplicative;
+    const Fit relative = assess(sample, model, 3 + figure.size());
+    if (relative.status == Status::kOk) return relative;
+    model.form.error = Kind::kAdditive;
+  }
   return assess(sample, model, 3 + figure.size());
 }
 
