@@ -16,6 +16,10 @@ layer_fit.foretide_calibrated_layer <- function(layer, history) {
   outcomes <- layer_outcomes(layer, history)
   settings <- calibration_settings(layer, history)
   until <- training_ends(outcomes, layer$options, settings)
+  # Estimates from before a shock say little of how the refitted model will do after it.
+  if (!is.null(history$unsettled)) {
+    until <- pmax(until, floor((history$unsettled$since + last_steps(outcomes)) / 2))
+  }
   due <- extend_record(new_record(outcomes, until, settings), outcomes)
   targets <- with_distant_targets(due$targets, outcomes, until, settings)
   tried <- layer_trial(layer$inner, history, list(
@@ -138,7 +142,7 @@ unsettled_sd <- function(dist, history, targets) {
   centre <- dist_centre(dist)
   # The change in the centre for a proportional one in the outcome.
   slope <- (transform$forward(1.001 * pmax(transform$inverse(centre), 0)) - centre) / 0.001
-  (pmax(slope, 0) * history$unsettled[targets$series] * sqrt(targets$horizon)) %|% 0
+  (pmax(slope, 0) * history$unsettled$rate[targets$series] * sqrt(targets$horizon)) %|% 0
 }
 
 error_sizes <- function(record, targets = list(series = integer(), horizon = integer())) {

@@ -24,9 +24,37 @@ explainer_spec <- function(spec, columns) {
 }
 
 # Returns a data frame with a row for each row of `panel`: the `parts` take its `y` from
-# what it would have been to `shift + factor * y`.
-engine_effects <- function(engine, panel, parts) {
+# what it would have been to `shift + factor * y`. Any `trust` multiplies the regressors' slopes.
+engine_effects <- function(engine, panel, parts, trust) {
   UseMethod("engine_effects")
+}
+
+with_explainer <- function(layer, history) {
+  layer$explainer <- layer_fit(layer$explainer, history)
+  layer$trust <- if (layer$is_own) trusted_slopes(layer$explainer$engine$ranges$evidence)
+  layer
+}
+
+#' The chance that each slope is real
+#'
+#' Every member takes on these effects, so none can outvote one that is only noise. Each t-value is
+#' taken to come from a null or a wide normal, in shares that the regressor has over all the series
+#' (Efron's two-groups model). One regressor alone was chosen with care, and is believed.
+#'
+#' @param t_values A matrix of series by regressors, or `NULL`.
+#' @noRd
+trusted_slopes <- function(t_values) {
+  if (NCOL(t_values) < 2L) {
+    return(NULL)
+  }
+  # Standard errors that take the model as true are a little small.
+  odds <- exp(stats::dnorm(t_values, 0, 4, log = TRUE) - stats::dnorm(t_values, 0, 1.25, log = TRUE))
+  prior <- shares <- 1 / sqrt(ncol(t_values))
+  for (pass in 1:20) {
+    chances <- 1 / (1 + rep((1 - shares) / shares, each = nrow(t_values), length.out = length(odds)) / odds)
+    shares <- (colSums(chances * (t_values > 0)) + 2 * prior) / (colSums(t_values > 0) + 2)
+  }
+  chances
 }
 
 # For the rows of a history or of `later` ones, in time order. They are NA where a regressor is.
@@ -35,7 +63,7 @@ effects_on <- function(layer, history, later = NULL) {
   delayedAssign("past", past_panel(engine$blueprint, history))
   panel <- if (is.null(later)) past else later_panel(engine$blueprint, history, later)
   held <- within_ranges(engine, panel)
-  effects <- engine_effects(engine, held$panel, layer$parts)
+  effects <- engine_effects(engine, held$panel, layer$parts, layer$trust)
   effects$shift <- replace(effects$shift + (panel$offset %||% 0), !panel$complete, NA)
   effects$stretch <- held$stretch
   if (!is.null(later) && "regressors" %in% layer$parts) {
@@ -84,14 +112,14 @@ put_back <- function(dist, effects, layer, history, targets) {
 
 #' @export
 layer_fit.foretide_effects_layer <- function(layer, history) {
-  layer$explainer <- layer_fit(layer$explainer, history)
+  layer <- with_explainer(layer, history)
   layer$inner <- layer_fit(layer$inner, without_effects(layer, history))
   layer
 }
 
 #' @export
 layer_trial.foretide_effects_layer <- function(layer, history, trial) {
-  layer$explainer <- layer_fit(layer$explainer, history_until(history, trial$until))
+  layer <- with_explainer(layer, history_until(history, trial$until))
   task <- effects_task(layer, history, trial$targets)
   trial$outcomes <- layer_outcomes(layer$inner, task$history)
   tried <- layer_trial(layer$inner, task$history, trial)
@@ -101,7 +129,7 @@ layer_trial.foretide_effects_layer <- function(layer, history, trial) {
 
 #' @export
 layer_refit.foretide_effects_layer <- function(layer, history, wanted = TRUE) {
-  layer$explainer <- layer_fit(layer$explainer, history)
+  layer <- with_explainer(layer, history)
   layer$inner <- layer_refit(layer$inner, without_effects(layer, history), wanted)
   layer
 }

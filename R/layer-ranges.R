@@ -3,6 +3,7 @@
 #   low, high  matrices with a column for each regressor, and a row for each series or one for all
 #   leeway     how many ranges further a value may go: one, and more the surer its slope is
 #   doubt      the standard error of the effect of one range, over that of a one-step error
+#   evidence   the size of each slope's t-value, raised where like regressors share the credit
 #   ties       for each regressor that the others all but fix, its coefficients on them. It is then
 #              what they leave of it that is held
 
@@ -17,6 +18,7 @@ with_ranges <- function(engine, past) {
   }
   seen <- !is.na(past$y)
   ties <- find_ties(x[seen, , drop = FALSE])
+  shared <- overlaps(x[seen, , drop = FALSE])
   x <- x - tied_parts(x, ties)
   slopes <- engine_slopes(engine)
   group <- seen * if (is.null(slopes)) 1L else past$series
@@ -29,6 +31,7 @@ with_ranges <- function(engine, past) {
     replace(array(0, dim(ranges$low)), places, values[known] %|% 0)
   }
   t_value <- if (is.null(slopes)) 0 * ranges$low else by_term(abs(slopes$estimate / slopes$std.error))
+  ranges$evidence <- structure(t_value * rep(shared, each = n), dimnames = dimnames(x))
   ranges$leeway <- 1 + pmax(t_value - 2, 0) / 2
   ranges$doubt <- (ranges$high - ranges$low) * if (is.null(slopes)) 0 else by_term(slopes$std.error)
   engine$ranges <- ranges
@@ -41,6 +44,16 @@ regressors_of <- function(panel) {
     smooths <- Filter(is.numeric, panel$extras[!names(panel$extras) %in% colnames(panel$x)])
     do.call(cbind, c(list(without_intercept(panel$x)), smooths))
   }
+}
+
+# Two measures of one thing each have a small t-value. This undoes the inflation of the standard
+# errors past a variance inflation factor of 10.
+overlaps <- function(x) {
+  x <- centred(x, colMeans(x))
+  correlations <- crossprod(x) / sqrt(tcrossprod(colSums(x^2)))
+  correlations[!is.finite(correlations)] <- 0
+  diag(correlations) <- 1 + tied_share^2
+  sqrt(pmax(diag(solve(correlations)) / 10, 1))
 }
 
 find_ties <- function(x) {

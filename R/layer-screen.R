@@ -92,9 +92,9 @@ row_scales <- function(layer, history) {
   scale * shifted_levels(layer, history$series, history$step) * open_shares(history)
 }
 
-# For each series, the standard deviation for each root of a step by which the logarithm of its level
-# may yet move after its last gross shift; or NULL. That goes by how far it still is from the level
-# before.
+# NULL, or for each series: the step `since` which it has had no gross shift, and the `rate` at which
+# the logarithm of its level may yet move, as a standard deviation over one step. That goes by how
+# far it still is from the level before.
 unsettled_rates <- function(layer, history) {
   shifts <- if (layer$mode == "apply") layer$findings
   if (all(shifts$ratio == 1)) {
@@ -110,7 +110,8 @@ unsettled_rates <- function(layer, history) {
   gap <- pmin(abs(log(now / shifts$expected)), abs(log(shifts$ratio)), 2) %|% 0
   age <- (last[shifts$series] - shifts$end) / year
   rates <- aftershocks$share * gap * 2^(-age / aftershocks$half_life) / sqrt(year)
-  group_max(rates, shifts$series, length(last)) %|% 0
+  latest <- function(x) group_max(x, shifts$series, length(last))
+  data_frame(since = latest(shifts$end) %|% -Inf, rate = latest(rates) %|% 0)
 }
 
 screened <- function(layer, history) {

@@ -16,7 +16,7 @@ calendar_components <- function(engine, panel) {
 }
 
 # A matrix with a column for each part, on the core's standardised scale.
-scaled_parts <- function(engine, panel) {
+scaled_parts <- function(engine, panel, trust = NULL) {
   fits <- engine$learnt$fits
   design <- calendar_design(engine, calendar_rows(engine, panel), fits)
   columns <- calendar_parts(fits, design, new_runtime("Finding the components"))
@@ -24,6 +24,11 @@ scaled_parts <- function(engine, panel) {
   lines <- design$x * slopes[match(panel$series, fits$series), , drop = FALSE]
   # The last column is the intercept and the lines together.
   columns[, ncol(columns)] <- columns[, ncol(columns)] - rowSums(lines)
+  if (!is.null(trust)) {
+    own <- which(!is_event(engine, lines))
+    named <- match(colnames(fits$centres)[own], colnames(trust))
+    lines[, own] <- lines[, own] * (trust[panel$series, named, drop = FALSE] %|% 1)
+  }
   owners <- c(
     "passing", "trend", "trend", rownames(design$drifts), design$parts, "trend",
     c("regressors", "events")[is_event(engine, lines) + 1L]
@@ -48,10 +53,10 @@ unscaled_parts <- function(parts, scales) {
 }
 
 #' @export
-engine_effects.foretide_calendar_engine <- function(engine, panel, parts) {
+engine_effects.foretide_calendar_engine <- function(engine, panel, parts, trust) {
   fits <- engine$learnt$fits
   scales <- vec_slice(fits, match(panel$series, fits$series))
-  values <- scaled_parts(engine, panel)
+  values <- scaled_parts(engine, panel, trust)
   effect <- scales$spread * unname(rowSums(values[, colnames(values) %in% parts, drop = FALSE]))
   factor <- exp(effect * scales$multiplicative)
   shift <- ifelse(scales$multiplicative == 1, (factor - 1) * scales$shift, effect)
