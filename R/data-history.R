@@ -230,7 +230,7 @@ history_of <- function(history, series, rows = history$series %in% series) {
   history$series <- match(history$series, series)
   history$keys <- without_unused_levels(vec_slice(history$keys, series))
   for (part in c("shift", "day")) history$timeline[[part]] <- history$timeline[[part]][series]
-  for (part in c("negative_from", "revised", "unsettled")) {
+  for (part in intersect(c("negative_from", "revised", "unsettled"), names(history))) {
     history[[part]] <- vec_slice(history[[part]], series)
   }
   history

@@ -41,7 +41,7 @@ new_total_backtest <- function(runs, plan, level) {
   structure(
     results,
     level = level, runs = run_log(runs, plan), regressors = run_regressors(runs),
-    outcome = plan$history$outcome, by = plan$by,
+    outcome = outcome_of(plan$history), by = plan$by,
     class = c("foretide_total_backtest", "foretide_backtest", class(results))
   )
 }

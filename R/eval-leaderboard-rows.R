@@ -40,7 +40,7 @@ comparable_rows.foretide_backtest <- function(results, period) {
 # Totals have no naive forecast to be scaled by.
 #' @export
 comparable_rows.foretide_total_backtest <- function(results, period) {
-  outcome <- attr(results, "outcome")
+  outcome <- attr(results, "outcome")$name
   needed <- c(".model", ".origin", ".horizon", ".pred", ".pred_lower", ".pred_upper", outcome)
   take_columns(results, needed, "results")
   rows <- plain_rows(results)

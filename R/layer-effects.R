@@ -3,7 +3,7 @@
 # them, and they are put back in what it predicts. `parts` says which of the three are taken out,
 # and `is_own` whether the regressors are the model's, and not lent by another in its ensemble.
 
-# The regressors are those of `spec$lender`, a specification.
+# The regressors are in `spec$lender`: a formula's `right` side, its `bindings`, and `is_own`.
 with_effects <- function(layer, spec, history) {
   given <- c(
     events = any(unlist(lapply(spec$events, `[[`, "type")) %in% c("window", "step")),
@@ -14,7 +14,7 @@ with_effects <- function(layer, spec, history) {
     return(layer)
   }
   explainer <- new_leaf(explainer_spec(spec, names(history$data)), history)
-  is_own <- identical(spec$lender$formula, spec$formula)
+  is_own <- isTRUE(spec$lender$is_own)
   new_layer("effects", inner = layer, explainer = explainer, parts = parts, is_own = is_own)
 }
 
@@ -44,12 +44,14 @@ with_explainer <- function(layer, history) {
 #' @param t_values A matrix of series by regressors, or `NULL`.
 #' @noRd
 trusted_slopes <- function(t_values) {
-  if (NCOL(t_values) < 2L) {
+  # A regressor that was dropped has a t-value of zero.
+  n_regressors <- sum(colSums(t_values %||% matrix(0)) > 0)
+  if (n_regressors < 2L) {
     return(NULL)
   }
   # Standard errors that take the model as true are a little small.
   odds <- exp(stats::dnorm(t_values, 0, 4, log = TRUE) - stats::dnorm(t_values, 0, 1.25, log = TRUE))
-  prior <- shares <- 1 / sqrt(ncol(t_values))
+  prior <- shares <- 1 / sqrt(n_regressors)
   for (pass in 1:20) {
     chances <- 1 / (1 + rep((1 - shares) / shares, each = nrow(t_values), length.out = length(odds)) / odds)
     shares <- (colSums(chances * (t_values > 0)) + 2 * prior) / (colSums(t_values > 0) + 2)

@@ -74,3 +74,19 @@ prune_weights <- function(weights, unfit) {
   weights[weights < pmin(least_weight * rowSums(weights), apply(weights, 1L, max))] <- 0
   weights / rowSums(weights)
 }
+
+# A member may go astray only when it is fitted again, which its trial can't show. One that is this
+# many standard deviations from the members' weighted median keeps half of its weight.
+stray_sds <- 2
+
+# `weights` and `centres` are lists of vectors, with one for each member.
+without_strays <- function(weights, centres, sd) {
+  distances <- lapply(centres, function(own) {
+    weighted_rows(lapply(centres, function(other) abs(other - own)), weights) %|% Inf
+  })
+  nearest <- max.col(-do.call(cbind, distances), "first")
+  median <- do.call(cbind, centres)[cbind(seq_along(nearest), nearest)]
+  Map(weights, centres, f = function(weight, centre) {
+    weight / (1 + ((centre - median) / (stray_sds * sd))^6 %|% 0)
+  })
+}

@@ -9,6 +9,7 @@
 #   members      the candidates that have some weight
 #   bands, weights  see layer-ensemble-weights.R; a table has one row
 #   has_sd       the names of the members that give a standard deviation from any origin
+#   geometric    whether theirs is a geometric mean, which is what its calibration has measured in
 #   losses       for each series, the trial's loss of each candidate and, last, of them all
 #   status, aliased, nobs
 
@@ -33,6 +34,7 @@ try_on_series <- function(layer, history, trial, outcomes) {
   tried <- lapply(layer$candidates, layer_trial, history, trial)
   layer$members <- lapply(tried, `[[`, "layer")
   dists <- on_shared_scale(layer, lapply(tried, `[[`, "dist"))
+  layer$geometric <- TRUE
   layer$bands <- Inf
   layer$weights <- equal_weights(dists, n)
   if (layer$method == "weighted") {
@@ -121,18 +123,21 @@ predict_members <- function(layer, history, targets) {
 
 combine_members <- function(layer, dists, targets, with_sd = layer$has_sd) {
   n <- nrow(layer$weights) / length(layer$bands)
-  rows <- weight_rows(layer$bands, n, targets$series, targets$horizon)
-  weights <- lapply(set_names(names(dists)), function(name) unname(layer$weights[, name])[rows])
-  with_sd <- intersect(names(dists), with_sd)
-  combined <- dist_combine(dists, if (layer$method != "median") weights, with_sd)
-  if (!is.null(layer$verdicts) || length(with_sd) < 2L) {
-    return(combined)
+  by_member <- function(weights, rows) {
+    lapply(set_names(names(dists)), function(name) unname(weights[, name])[rows])
   }
+  weights <- by_member(layer$weights, weight_rows(layer$bands, n, targets$series, targets$horizon))
+  sds <- without_nulls(lapply(dists[intersect(names(dists), with_sd)], dist_own_sd))
   # No one wide member carries a geometric mean, and with one set of weights it grows smoothly.
-  overall <- series_weights(layer$weights, n)
-  weights <- lapply(set_names(with_sd), function(name) unname(overall[, name])[targets$series])
-  logs <- lapply(dists[with_sd], function(dist) log(dist_own_sd(dist)))
-  dist_with(combined, sd = exp(weighted_rows(logs, weights)) %|% dist_own_sd(combined))
+  sd <- if (isTRUE(layer$geometric) && length(sds) > 1L) {
+    overall <- by_member(series_weights(layer$weights, n), targets$series)
+    exp(weighted_rows(lapply(sds, log), overall[names(sds)]))
+  }
+  if (!is.null(sd) && layer$method == "weighted" && !is.null(later_of(targets))) {
+    weights <- without_strays(weights, lapply(dists, dist_centre), sd)
+  }
+  combined <- dist_combine(dists, if (layer$method != "median") weights, names(sds))
+  dist_with(combined, sd = if (!is.null(sd)) sd %|% dist_own_sd(combined))
 }
 
 #' @export

@@ -71,7 +71,8 @@ plan_model.default <- function(spec, history) {
   if (spec_can(spec, "validate")) {
     layer <- if (has_index(history)) {
       options <- validation_options(spec, history)
-      kind <- if (isFALSE(options$symmetric)) "conformal" else "calibrated"
+      # Only conformal bounds can be skewed, or say that nothing was held out.
+      kind <- if (isFALSE(options$symmetric) || options$share == 0) "conformal" else "calibrated"
       new_layer(kind, inner = layer, options = options)
     } else {
       new_layer("errors", inner = layer, skewed = (spec$settings$loss %||% "squared") != "squared")

@@ -33,7 +33,7 @@ within_reach <- function(dist, past, targets, excess = NULL, stretch = NULL, hol
     moved <- pmin(centre, top, na.rm = TRUE) + 0 * centre
     if (!dist_is_transformed(dist)) moved <- pmax(moved, low - room, na.rm = TRUE) + 0 * centre
     widest <- (transform$forward(high + 2 * room) - moved) / dist_upper_reach(dist)
-    ratio <- pmin(ratio, replace(widest, room == 0, NA), na.rm = TRUE)
+    ratio <- pmin(ratio, replace(widest, room == 0 | widest == 0, NA), na.rm = TRUE)
   }
   if (any(moved != centre | ratio != 1, na.rm = TRUE)) {
     list(

@@ -17,14 +17,15 @@ spread <- function(record, dist, targets) {
   }
   steps <- seq_len(max(horizon, 1))
   near <- pmin(steps, record$settings$horizon)
-  # Further on, a model's own spread is trusted to grow as it should.
-  far_power <- if (isTRUE(record$uses_sd)) 0 else min(max(record$growth, least_growth), 0.5)
-  unit * (near^record$growth * (steps / near)^far_power)[horizon]
+  unit * (near^record$growth * (steps / near)^record$far_growth)[horizon]
 }
 
 # Takes the trend over horizons out of the errors, so that neighbouring horizons can be pooled and
 # longer ones extrapolated.
 with_growth <- function(record) {
+  # Further on, a model's own spread is trusted to grow as it should.
+  far_growth <- function(growth) if (isTRUE(record$uses_sd)) 0 else min(max(growth, least_growth), 0.5)
+  record$far_growth <- far_growth(0)
   # Each series has an equal say, however wild its errors are.
   sizes <- abs(record$errors)
   sizes <- colMeans(sizes / rowMeans(sizes, na.rm = TRUE), na.rm = TRUE, dims = 2L)
@@ -35,6 +36,7 @@ with_growth <- function(record) {
   }
   slope <- stats::lm.wfit(cbind(1, log(used)), log(sizes[used]), counts[used])$coefficients[[2L]]
   record$growth <- min(max(slope, -0.25), 1)
+  record$far_growth <- far_growth(record$growth)
   record$errors <- record$errors /
     rep(seq_along(sizes)^record$growth, each = prod(dim(record$errors)[1:2]))
   record

@@ -7,6 +7,7 @@
 #   unit      for each series, the size of an error where the model gives no standard deviation
 #   uses_sd   whether the model gave one from its rolling origins, and so whether one counts later
 #   growth    the power of the horizon by which errors outgrow that, up to the one calibrated
+#   far_growth  the same past that
 
 # In the order of `Method` in src/conformal/series.h.
 series_methods <- c("split", "weighted", "aci", "pid")
@@ -50,8 +51,11 @@ usual_horizon <- function(period) {
 new_record <- function(outcomes, since, settings) {
   list(
     settings = settings, errors = array(NA_real_, c(n_series(outcomes), 1L, settings$horizon)),
-    last = since, since = since, growth = 0,
-    unit = typical_changes(outcomes)
+    last = since, since = since, growth = 0, far_growth = 0,
+    unit = pmax(
+      typical_changes(outcomes, outcomes$step <= since[outcomes$series]),
+      typical_changes(outcomes, TRUE) / 4
+    )
   )
 }
 
@@ -104,14 +108,14 @@ admit_series <- function(record, past) {
   }
   record$unit <- grow(record$unit, 0)
   flat <- record$unit == 0
-  if (any(flat)) record$unit[flat] <- typical_changes(past)[flat]
+  if (any(flat)) record$unit[flat] <- typical_changes(past, TRUE)[flat]
   record
 }
 
-# Each series' mean absolute change between observed rows.
-typical_changes <- function(past) {
+# Each series' mean absolute change between the observed rows that `known` marks.
+typical_changes <- function(past, known) {
   n <- n_series(past)
-  rows <- which(!is.na(past$y))
+  rows <- which(known & !is.na(past$y))
   series <- past$series[rows]
   mean_by_group(abs(diff(past$y[rows])), series[-1L] * (diff(series) == 0L), n) %|% 0
 }

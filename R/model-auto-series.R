@@ -38,7 +38,9 @@ plan_model.foretide_auto_series <- function(spec, history) {
     plan_model(member, history)
   })
   layer <- new_ensemble(candidates, spec$settings)
-  if (length(spec$draft$variables) > 0L) spec$lender <- spec
+  if (length(spec$draft$variables) > 0L) {
+    spec$lender <- list(right = spec$formula[[3L]], bindings = spec$bindings, is_own = TRUE)
+  }
   layer <- with_effects(layer, spec, history)
   new_layer("calibrated", inner = layer, options = ensemble_options(spec, min(periods)))
 }
@@ -52,7 +54,7 @@ series_candidates <- function(spec, short, long) {
   without_nulls(list(
     ets = model_ets(alone, period = short),
     theta = model_theta(alone, period = short),
-    arima = model_arima(alone, period = if (short <= max_arima_period) short else 1),
+    arima = model_arima(alone, period = if (short <= max_arima_period) short else 1, max_d = 1),
     naive = model_baseline(alone, period = short),
     ets_long = if (long > short) model_ets(alone, period = long),
     naive_long = if (long > short) model_baseline(alone, period = long),

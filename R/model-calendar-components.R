@@ -65,13 +65,11 @@ engine_effects.foretide_calendar_engine <- function(engine, panel, parts, trust)
 
 #' @export
 explainer_spec.default <- function(spec, columns) {
-  lender <- spec$lender
-  # Only model_auto() hands on its smooths. Others' would be of kinds that are not read here.
-  is_auto <- inherits(lender, "foretide_auto_series")
-  right <- if (is_auto) lender$formula[[3L]] else if (is.null(lender)) 1 else formula_parts(lender)$regressors
-  formula <- new_formula(spec$formula[[2L]], with_constants(right, lender$bindings), thaw_bindings(lender$bindings))
-  explainer <- model_calendar(formula, period = if (is_auto) lender$settings$period)
-  explainer[c("events", "holidays", "bindings")] <- list(spec$events, spec$holidays, lender$bindings)
+  bindings <- spec$lender$bindings
+  right <- with_constants(spec$lender$right %||% 1, bindings)
+  formula <- new_formula(spec$formula[[2L]], right, thaw_bindings(bindings))
+  explainer <- model_calendar(formula, period = if (inherits(spec, "foretide_auto_series")) spec$settings$period)
+  explainer[c("events", "holidays", "bindings")] <- list(spec$events, spec$holidays, bindings)
   explainer <- specialise(explainer, TRUE)
   environment(explainer$formula) <- NULL
   explainer$draft <- draft_blueprint(explainer, columns)

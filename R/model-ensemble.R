@@ -91,7 +91,7 @@ plan_model.foretide_ensemble <- function(spec, history) {
   if (!is.null(history$classes) && spec$settings$method == "median") {
     fail_argument("median", "method", "\"weighted\" or \"mean\" for classes")
   }
-  members <- if (has_index(history)) sharing_causes(spec) else spec$members
+  members <- if (has_index(history)) sharing_causes(spec, c(history$index, history$key)) else spec$members
   layer <- new_ensemble(lapply(members, plan_layers, history), spec$settings)
   if (!has_index(history)) {
     return(new_layer("errors", inner = layer))
@@ -101,18 +101,30 @@ plan_model.foretide_ensemble <- function(spec, history) {
 
 # A member that knew nothing of another's events, holidays or regressors would water down their
 # effects. So all get the first two, and one without regressors has another's taken out for it.
-sharing_causes <- function(spec) {
+sharing_causes <- function(spec, roles) {
   all <- gather_specs(spec, list)
   holidays <- Find(Negate(is.null), lapply(all, `[[`, "holidays"))
   events <- unique(do.call(c, lapply(all, `[[`, "events")))
-  n_regressors <- function(spec) length(spec$draft$variables)
-  counts <- vapply(all, n_regressors, 0L)
-  lender <- if (max(counts) > 0L) all[[which.max(counts)]] else spec$lender
+  causes <- lapply(all, lent_terms, roles)
+  most <- which.max(lengths(causes))
+  lender <- if (length(causes[[most]]) > 0L) {
+    list(right = Reduce(function(a, b) call("+", a, b), causes[[most]]), bindings = all[[most]]$bindings)
+  }
   lapply(spec$members, function(member) {
     member$holidays <- member$holidays %||% holidays
     member$events <- events
-    member$lender <- if (n_regressors(member) == 0L) lender
+    member$lender <- if (length(member$draft$variables) == 0L) lender %||% spec$lender
     member
+  })
+}
+
+# The terms of a specification that read some column besides the `roles`, and not its outcome.
+lent_terms <- function(spec, roles) {
+  terms <- spec$draft$terms
+  offsets <- as.list(attr(terms, "variables"))[attr(terms, "offset") + 1L]
+  Filter(x = c(lapply(attr(terms, "term.labels"), str2lang), offsets), function(term) {
+    read <- intersect(all.vars(term), spec$draft$columns)
+    !spec$draft$outcome$name %in% read && !all(read %in% roles)
   })
 }
 

@@ -60,15 +60,20 @@ old_tree <- function(old, history) {
   }
   if (!is.null(learnt$calibration)) {
     options <- list(own_quantiles = identical(old$spec$settings$interval, "quantile"))
-    layer <- new_layer("conformal", inner = layer, options = options, record = learnt$calibration)
+    layer <- new_layer("conformal", inner = layer, options = options, record = old_record(learnt$calibration))
   }
   if (!is.null(learnt$fallbacks)) layer <- old_fallback(layer, learnt$fallbacks)
   if (!is.null(learnt$conformal)) {
-    record <- learnt$conformal$calibration
+    record <- old_record(learnt$conformal$calibration)
     layer <- new_layer("conformal", inner = layer, asked = TRUE, record = record)
   }
   if (!is.null(old$decisions)) layer <- old_decisions(old$decisions, layer)
   if (is.null(old$conformal)) layer else old_split(old, layer)
+}
+
+# Its far growth was on top of the near one.
+old_record <- function(record) {
+  replace(record, "far_growth", max(record$growth, 0) + record$far_growth)
 }
 
 old_blueprint <- function(old, spec, history) {

@@ -117,24 +117,23 @@ double size_of(const std::vector<ErrorSize>& sizes, std::size_t series, arma::uw
 Sizes scale_errors(const arma::cube& errors, arma::uword period, const std::vector<Target>& targets,
                    arma::cube& scores) {
   std::vector<ErrorSize> sizes(errors.n_rows, ErrorSize(period));
-  // A rough spell widens next week's intervals, and not next year's.
-  const double decay = std::sqrt(recent_decay(period));
   scores.fill(arma::datum::nan);
   for (arma::uword next = 0; next < errors.n_cols; ++next) {
-    double memory = 1.0;
     for (arma::uword h = 0; h < std::min(scores.n_slices, errors.n_cols - next); ++h) {
       for (arma::uword s = 0; s < errors.n_rows; ++s) {
-        scores.at(s, next + h, h) = errors.at(s, next + h, h) / sizes[s].at(next + h, memory);
+        scores.at(s, next + h, h) = errors.at(s, next + h, h) / sizes[s].at(next + h, 1.0);
       }
-      memory *= decay;
     }
     observe_time(errors, next, period, sizes);
   }
+  // A rough spell widens next week's intervals, and not next year's.
+  const double decay = std::sqrt(recent_decay(period));
+  const std::size_t scored = std::max<std::size_t>(scores.n_slices, 1);
   Sizes result{arma::vec(targets.size()), arma::vec(sizes.size()), arma::mat(sizes.size(), period)};
   for (arma::uword i = 0; i < targets.size(); ++i) {
-    const std::size_t later = targets[i].horizon - 1;
-    result.coming[i] =
-        size_of(sizes, targets[i].series, errors.n_cols + later, std::pow(decay, later));
+    const std::size_t horizon = targets[i].horizon;
+    const double memory = std::pow(decay, horizon - std::min(horizon, scored));
+    result.coming[i] = size_of(sizes, targets[i].series, errors.n_cols + horizon - 1, memory);
   }
   for (arma::uword s = 0; s < sizes.size(); ++s) {
     result.lasting[s] = sizes[s].usual();

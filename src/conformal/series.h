@@ -25,7 +25,7 @@ struct Sizes {
 };
 
 // The sizes that each series' errors give reason to expect. Unless `scores` is empty, it gets each
-// error over the size that was expected at its origin.
+// error over the size that was expected at its origin. Past its horizons, recent errors fade.
 Sizes scale_errors(const arma::cube& errors, arma::uword period, const std::vector<Target>& targets,
                    arma::cube& scores);
 

@@ -153,7 +153,8 @@ test_that("intervals cover as they claim", {
   withr::local_seed(1)
   y <- replicate(600, cumsum(arima.sim(list(ar = 0.5, ma = 0.3), 210)))
   data <- data.frame(id = as.vector(col(y)), time = as.vector(row(y)), y = as.vector(y))
-  model <- fit(model_arima(y ~ 1, order = c(1, 1, 1)), data[data$time <= 200, ], time, id)
+  spec <- model_arima(y ~ 1, order = c(1, 1, 1))
+  model <- fit(spec, data[data$time <= 200, ], time, id, screen = FALSE)
   ahead <- forecast(model, data[data$time > 200, ], level = 0.9)
   covered <- ahead$y >= ahead$.pred_lower & ahead$y <= ahead$.pred_upper
   expect_lt(abs(mean(covered) - 0.9), 0.025)
@@ -181,7 +182,7 @@ test_that("advance() keeps the estimates and forecasts from the new rows", {
   peer <- arima(replace(data$y, 81:84, NA), c(1, 1, 1), fixed = coef(model), transform.pars = FALSE)
   expect_identical(coef(later), coef(model))
   expect_equal(forecast(later, horizon = 3)$.pred, c(predict(peer, 3)$pred), tolerance = 1e-6)
-  expect_failure_of(advance(later, data[100, ]), "not_future")
+  expect_identical(advance(later, data[100, ]), later)
 })
 
 test_that("the filter stays stable where AR and MA roots almost cancel on the unit circle", {

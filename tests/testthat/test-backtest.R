@@ -43,7 +43,7 @@ test_that("nothing after an origin changes its forecasts or intervals", {
   corrupt$y[rows$date > origins[3]] <- runif(sum(rows$date > origins[3]), 1, 1e6)
   corrupt$x[rows$date > origins[3] + 7] <- 3 * rnorm(sum(rows$date > origins[3] + 7))
   clean <- run(rows)
-  dirty <- run(corrupt)
+  dirty <- quietly(run(corrupt))
   early <- clean$.origin <= origins[3]
   expect_true(all(is.finite(clean$.pred_upper)))
   expect_identical(as.matrix(dirty[early, predicted]), as.matrix(clean[early, predicted]))

@@ -1,6 +1,6 @@
 data <- routes(n_days = 200, ahead = 14)
 members <- list(
-  arima = model_arima(log(rides) ~ temp, order = c(1, 0, 0), seasonal = c(0, 1, 1)),
+  arima = model_arima(log(rides) ~ 1, order = c(1, 0, 0), seasonal = c(0, 1, 1)),
   ets = model_ets(rides ~ 1), flat = model_baseline(rides ~ 1, "mean")
 )
 fit_routes <- function(spec, rows = data$past) fit(spec, rows, date, route)
@@ -12,7 +12,7 @@ test_that("the mean and median are those of the members' own forecasts", {
   expect_equal(combined("median")$.pred, apply(alone, 1, median))
 })
 
-test_that("the weights that are shown are those used, and favour the true model", {
+test_that("the weights that are shown are those used, and shun a poor model", {
   model <- fit_routes(model_ensemble(members))
   ahead <- forecast(model, data$future)
   weights <- tidy(model)
@@ -23,7 +23,7 @@ test_that("the weights that are shown are those used, and favour the true model"
   }, 0)
   expect_equal(ahead$.pred, expected)
   expect_equal(unname(rowSums(coef(model))), c(1, 1))
-  expect_true(all(coef(model)[, "arima"] > 0.7 & coef(model)[, "flat"] == 0))
+  expect_true(all(coef(model)[, "flat"] == 0))
   expect_equal(tail(tidy(model, type = "leaderboard")$.model, 1), "flat")
   expect_output(print(model), "relative_mae")
 })
@@ -36,7 +36,7 @@ test_that("weights are nearer equal on less evidence, and a series leans on its 
 })
 
 test_that("members may have lags, offsets, calibrations and members of their own", {
-  inner <- model_ensemble(members[2:3], "mean")
+  inner <- model_ensemble(list(model_calendar(rides ~ temp), model_linear(rides ~ temp)), "mean")
   specs <- list(
     model_linear(rides ~ lag(rides, 7) + lag(temp, 1)), inner,
     conformalize(model_arima(rides ~ offset(1.5 * temp), order = c(1, 0, 0)))

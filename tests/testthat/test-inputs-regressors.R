@@ -30,7 +30,10 @@ for_each_model("absent or missing future regressors", having = "regressors", fun
   expect_failure_of(forecast(fitted, data$future[-3]), "column", "temp")
   expect_failure_of(forecast(fitted, horizon = 3), "column", "temp")
   data$future$temp[c(2, 9)] <- NA
-  expect_warning(ahead <- forecast(fitted, data$future), "rows 2 and 9", class = "foretide_warning")
+  expect_warning(
+    ahead <- forecast(fitted, data$future), '2021-07-30 in "blue" and "red"',
+    class = "foretide_warning_no_forecast"
+  )
   expect_equal(which(is.na(ahead$.pred)), c(2, 9))
   data$future$temp <- NA
   expect_true(all(is.na(numbers(quietly(forecast(fitted, data$future))))))

@@ -54,7 +54,7 @@ for_each_model("a working-day route has no forecast for Saturday", function(mode
   runs <- function(rows) rows$route == "blue" | rows$day_type == "weekday"
   fitted <- fit_model(model, data$past[runs(data$past), ], rides ~ 1)
   expect_warning(
-    ahead <- forecast(fitted, data$future), "day of the week", class = "foretide_warning"
+    ahead <- forecast(fitted, data$future), "does not run", class = "foretide_warning"
   )
   expect_equal(!is.na(ahead$.pred), runs(data$future))
   expect_equal(nrow(forecast(fitted, horizon = 7)), 12)

@@ -70,7 +70,7 @@ for_each_wrapping("no later row changes a fitted value", having = "built_in", fu
   corrupt <- transform(data$future, rides = ifelse(date >= cut, 5 * rides, rides))
   honest <- augment(advance(fitted, data$future))
   expect_equal(
-    augment(advance(fitted, corrupt))$.fitted[honest$date <= cut],
+    augment(quietly(advance(fitted, corrupt)))$.fitted[honest$date <= cut],
     honest$.fitted[honest$date <= cut]
   )
   first <- data$future[data$future$date == min(data$future$date), ]

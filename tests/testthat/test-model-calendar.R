@@ -6,8 +6,9 @@ daily_rides <- function(n = 400, mean = function(date) 1000, start = "2019-01-01
   data.frame(date = date, truth = truth, rides = truth * exp(stats::rnorm(n, sd = 0.02)))
 }
 
+# Without screening, so that what is tested is the model's own resistance.
 fit_rides <- function(rows, ..., formula = rides ~ 1) {
-  fit(model_calendar(formula, ...), rows, index = "date")
+  fit(model_calendar(formula, ...), rows, index = "date", screen = FALSE)
 }
 
 falling_rides <- function() {

@@ -92,7 +92,8 @@ test_that("multiplicative intervals agree with simulated paths", {
 })
 
 test_that("a series with zeros gets an additive model, or a baseline if none is allowed", {
-  y <- replace(USAccDeaths, 5, 0)
+  # Zeros each May are ordinary, and so are not screened out.
+  y <- replace(USAccDeaths, cycle(USAccDeaths) == 5, 0)
   expect_match(glance(fit(model_ets(y ~ 1), y))$method, "^ETS\\(A,.*[AN]\\)$")
   expect_match(glance(fit(model_theta(y ~ 1), nottem - 50))$method, "additive")
   expect_warning(model <- ets_of(y, "MNM"), "not above zero")
