@@ -146,12 +146,12 @@ layer_fit.foretide_screen_layer <- function(layer, history) {
 
 #' @export
 layer_advance.foretide_screen_layer <- function(layer, history) {
-  before <- hidden_spans(layer)
+  before <- layer$findings
   layer <- with_findings(layer, history)
-  spans <- vec_rbind(before, hidden_spans(layer))
+  both <- vec_rbind(before, layer$findings)
   inner <- screened(layer, history)
-  if (nrow(spans) > 0L) {
-    changed <- vec_slice(spans, !vec_duplicate_detect(spans[c("series", "start", "end", "ratio")]))
+  if (nrow(both) > 0L) {
+    changed <- vec_slice(both, !vec_duplicate_detect(both[c("series", "start", "end", "ratio")]))
     first <- group_min(changed$start, changed$series, n_series(history))
     inner$revised <- pmin(first, history$revised %||% NA, na.rm = TRUE)
   }

@@ -148,7 +148,19 @@ series_fit.foretide_arima_engine <- function(engine, past, series) {
   fits$status <- c("ok", "too short", "no finite likelihood")[fits$status + 1L]
   terms <- c("(Intercept)", "drift", colnames(past$x))
   colnames(fits$regression) <- colnames(fits$aliased) <- terms
-  new_data_frame(c(list(series = series), fits))
+  fits <- new_data_frame(c(list(series = series), fits))
+  fits$status[has_diverged(fits, past)] <- "diverged"
+  fits
+}
+
+# Beside a unit root, rounding can carry the forecasts' filter far from the likelihood's. Its errors
+# are then not the size that `sigma` says.
+has_diverged <- function(fits, past) {
+  checked <- vec_slice(fits, fits$status == "ok" & fits$sigma > 0 & fits$p + fits$P > 0)
+  fitted <- arima_predict(checked, past, past, NULL, new_runtime("Checking the fits"))
+  errors <- (past$y - fitted$mean) / fitted$sd
+  sizes <- root_mean_squares(errors, past$series * !is.na(errors), length(past$ends))
+  (sizes[fits$series] > 3) %|% FALSE
 }
 
 #' @export

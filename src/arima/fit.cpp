@@ -120,7 +120,15 @@ Fit fit(const Series& series, const Settings& settings, const Job& job) {
   Likelihood& likelihood = copy ? variants.back() : variants[choice->variant];
   // The last 0.001 of likelihood, and the observed information, would take most of a long fit.
   const bool thorough = work_with_gaps(grid, choice->estimate.orders, differencing) < 3e7;
-  if (thorough) choice->estimate = polish(likelihood, choice->estimate);
+  if (thorough) {
+    const Estimate polished = polish(likelihood, choice->estimate);
+    // A chosen model must not run on to the edge that its search kept it from.
+    const auto is_fixed = [](const Range& range) { return range.is_fixed(); };
+    if (polished.minimum.converged || is_well_inside(polished) ||
+        std::all_of(settings.orders.begin(), settings.orders.end(), is_fixed)) {
+      choice->estimate = polished;
+    }
+  }
   return summarise(likelihood, choice->estimate, grid.columns.size(), thorough);
 }
 

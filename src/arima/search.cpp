@@ -19,17 +19,6 @@ double aicc_offset(const Sample& sample, const Orders& orders) {
   return 2.0 * n * std::log(sample.scale()) + 2.0 * k * n / (n - k - 1.0);
 }
 
-// Roots at the edge fit the sample's accidents and forecast badly. The seasonal moving average is
-// exempt: its unit root only says that the seasonal pattern is fixed.
-bool is_well_inside(const Estimate& estimate) {
-  Vector coefficients;
-  to_coefficients(estimate.orders, estimate.minimum.x, coefficients);
-  const auto is_clear = [&](Factor factor) {
-    return roots_outside(estimate.orders, coefficients, factor, 1.01);
-  };
-  return is_clear(kAr) && is_clear(kMa) && is_clear(kSeasonalAr);
-}
-
 class Search {
  public:
   using Shape = std::array<std::size_t, 4>;
@@ -132,6 +121,15 @@ class Search {
 };
 
 }  // namespace
+
+bool is_well_inside(const Estimate& estimate) {
+  Vector coefficients;
+  to_coefficients(estimate.orders, estimate.minimum.x, coefficients);
+  const auto is_clear = [&](Factor factor) {
+    return roots_outside(estimate.orders, coefficients, factor, 1.01);
+  };
+  return is_clear(kAr) && is_clear(kMa) && is_clear(kSeasonalAr);
+}
 
 bool can_support(const Sample& sample, const Orders& orders) {
   const std::size_t longest_lag = std::max(orders.ar_degree(), orders.ma_degree());

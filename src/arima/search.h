@@ -15,6 +15,10 @@ struct Choice {
   Estimate estimate;
 };
 
+// Roots at the edge fit the sample's accidents and forecast badly. The seasonal moving average is
+// exempt: its unit root only says that the seasonal pattern is fixed.
+bool is_well_inside(const Estimate& estimate);
+
 // Whether a sample is long enough for these orders to have an AICc.
 bool can_support(const Sample& sample, const Orders& orders);
 

@@ -1,0 +1,109 @@
+# Effects that survive an ensemble, and forecasts that stay within reach of their history.
+
+with_service <- function(n = 507) {
+  rows <- days_of_rides(n)
+  rows$service <- 100 * exp(withr::with_seed(2, rnorm(n, 0, 0.1)))
+  transform(rows, y = y * service / 100)
+}
+
+change <- function(model, base, other) sum(forecast(model, other)$.pred) / sum(forecast(model, base)$.pred)
+
+test_that("a service cut has its whole effect, whichever members can read it", {
+  rows <- with_service()
+  future <- rows[501:507, ]
+  blind <- list(model_ets(y ~ 1), model_theta(y ~ 1))
+  specs <- list(
+    model_auto(log(y) ~ log(service)), model_auto(log(y) ~ offset(log(service))),
+    model_ensemble(c(blind, list(model_arima(log(y) ~ log(service)))), "mean"),
+    model_ensemble(list(model_ensemble(blind), model_calendar(y ~ log(service))), "mean")
+  )
+  for (spec in specs) {
+    model <- fit_rough(rows[1:500, ], spec)
+    expect_within(change(model, future, transform(future, service = 0.85 * service)), 0.85, 0.01)
+  }
+})
+
+test_that("so does a holiday that one member was told of", {
+  rows <- days_of_rides(1100)
+  is_off <- format(rows$date, "%d") == "27"
+  holidays <- data.frame(date = rows$date[is_off])
+  rows$y <- rows$y * ifelse(is_off, 0.5, 1)
+  members <- list(model_ets(y ~ 1), model_calendar(y ~ 1, holidays = holidays))
+  for (spec in list(model_auto(y ~ 1, holidays = holidays), model_ensemble(members, "mean"))) {
+    ahead <- forecast(fit_rough(rows[1:1093, ], spec), rows[1094:1100, ])
+    expect_within(ahead$.pred / ahead$truth / ifelse(is_off[1094:1100], 0.5, 1), 1, 0.06)
+  }
+})
+
+test_that("among many regressors, those that are only noise have next to no effect", {
+  rows <- with_service()
+  rows[paste0("x", 1:8)] <- withr::with_seed(3, matrix(rnorm(507 * 8), 507))
+  model <- fit_rough(rows[1:500, ], model_auto(reformulate(c("log(service)", paste0("x", 1:8)), "y")))
+  future <- rows[501:507, ]
+  expect_within(change(model, future, transform(future, service = 0.85 * service)), 0.85, 0.01)
+  expect_within(change(model, future, replace(future, paste0("x", 1:8), 3)), 1, 0.01)
+})
+
+regressing <- list(model_auto, model_arima, model_calendar, function(f) model_gru(f, epochs = 3))
+
+test_that("a regressor that hardly moved is held near its range, with a warning", {
+  rows <- days_of_rides(407)
+  rows$fare <- c(2 + 0.001 * (1:400 %% 50 == 0), rep(2.5, 7))
+  for (make in regressing) {
+    model <- fit_rough(rows[1:400, ], make(y ~ fare))
+    expect_warning(ahead <- forecast(model, rows[401:407, ]), "fare", class = "foretide_warning_extrapolation")
+    expect_within(mean(ahead$.pred) / usual_day, 1, 0.15)
+  }
+  # A model that is stated in full keeps its slope, and is as unsure as it should be.
+  stated <- fit_rough(rows[1:400, ], model_arima(y ~ fare, c(0, 0, 0), c(0, 1, 1)))
+  ahead <- forecast(stated, rows[401:407, ])
+  slope_error <- subset(tidy(stated), term == "fare")$std.error
+  expect_within((ahead$.pred_upper - ahead$.pred) / (1.96 * 0.5 * slope_error), 1.3, 0.4)
+})
+
+test_that("a sure slope is followed far out, but not through a logarithm", {
+  rows <- days_of_rides(407)
+  rows$x <- c(withr::with_seed(2, runif(400)), rep(9, 7))
+  line <- fit_rough(transform(rows, y = y + 2000 * x)[1:400, ], model_arima(y ~ x))
+  expect_within(mean(forecast(line, rows[401:407, ])$.pred) / (usual_day + 18000), 1, 0.02)
+  rows$y <- rows$y * exp(2 * rows$x)
+  for (make in regressing[1:3]) {
+    model <- fit_rough(rows[1:400, ], make(log(y) ~ x))
+    ahead <- quietly(forecast(model, rows[401:407, ]))
+    expect_lt(max(ahead$.pred_upper), 40 * max(rows$y[1:400]))
+    expect_within(mean(quietly(simulate(model, 500, 1, rows[401:407, ]))$.sim) / mean(ahead$.pred), 1, 0.1)
+  }
+})
+
+test_that("regressors that all but fix each other can't carry a forecast off", {
+  withr::local_seed(1)
+  rows <- transform(days_of_rides(407), a = runif(407))
+  rows$b <- c(1 - rows$a[1:400] + rnorm(400, 0, 1e-5), rows$a[401:407])
+  for (make in regressing[1:3]) {
+    ahead <- quietly(forecast(fit_rough(rows[1:400, ], make(y ~ a + b)), rows[401:407, ]))
+    expect_within(ahead$.pred / ahead$truth, 1, 0.15)
+  }
+})
+
+test_that("a trend under a logarithm stays in reach, and a straight one goes on", {
+  rising <- transform(days_of_rides(100), y = y * exp(seq_len(100) / 30))
+  for (spec in list(model_auto(log(y) ~ 1), model_ets(log(y) ~ 1), model_baseline(log(y) ~ 1, "drift"))) {
+    ahead <- forecast(fit_rough(rising, spec), horizon = 500)
+    expect_lt(max(numbers(ahead)), 30 * max(rising$y))
+    expect_true(all(ahead$.pred <= ahead$.pred_upper))
+  }
+  straight <- transform(rising, y = 10 * seq_len(100) + y %% 3)
+  expect_within(forecast(fit_rough(straight), horizon = 500)$.pred[[500]], 6000, 60)
+})
+
+test_that("an ARIMA filter that has diverged is noticed", {
+  rows <- days_of_rides()
+  model <- fit_rough(rows, model_arima(y ~ 1, c(1, 0, 0), c(0, 1, 1)))
+  core <- open_core(model)
+  past <- series_rows(core$past(), 7)
+  fits <- replace(core$engine$learnt$fits, "status", "ok")
+  expect_false(has_diverged(fits, past))
+  fits$arma[1, 2] <- 1
+  fits$arma[1, 1] <- -0.999
+  expect_true(has_diverged(fits, past))
+})
