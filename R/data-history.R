@@ -13,6 +13,7 @@
 #   group          a number for each row. Rows that share one are held out together
 
 # On its way through the layers of a model of series, it may have:
+#   idle           for each row, whether its series records only zeros at that time
 #   unsettled      see unsettled_rates()
 #   revised        for each series, the first step whose row is not as the layers last saw it
 
@@ -218,7 +219,7 @@ in_time_order <- function(history) {
 }
 
 slice_history <- function(history, rows) {
-  for (part in c("data", "series", "step", "mark", "source", "group")) {
+  for (part in c("data", "series", "step", "mark", "source", "group", "idle")) {
     if (!is.null(history[[part]])) history[[part]] <- vec_slice(history[[part]], rows)
   }
   history

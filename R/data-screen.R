@@ -46,7 +46,7 @@ screen_rows <- function(panel) {
 }
 
 # Returns `findings`, a data frame of `series`, `kind`, the steps `start` and `end`, and the means
-# `observed` and `expected`; and the points (below) that are `idle`, recording only zeros.
+# `observed` and `expected`; and the points (data-service.R) that are `idle`, recording only zeros.
 find_anomalies <- function(panel, timeline = timeline_of(panel)) {
   rows <- screen_rows(panel)
   settings <- screen_settings(timeline)
@@ -57,60 +57,4 @@ find_anomalies <- function(panel, timeline = timeline_of(panel)) {
     end = panel$step[rows$row[found$last]], observed = found$observed, expected = found$expected
   ))
   list(findings = vec_slice(findings, order(first)), idle = new_points(found$idle, settings$cycle))
-}
-
-# Points of the cycle, in some series each; NULL if there are none.
-new_points <- function(found, cycle) {
-  if (length(found$slot) > 0L) list(cycle = cycle, codes = found$series * cycle + found$slot)
-}
-
-# `step` is from clock_steps().
-at_points <- function(points, series, step) {
-  if (is.null(points)) {
-    return(logical(length(series)))
-  }
-  (series * points$cycle + step %% points$cycle) %in% points$codes
-}
-
-# The points at which series have lately had no observations.
-unserved_points <- function(panel) {
-  settings <- screen_settings(timeline_of(panel))
-  spans <- sum(series_spans(panel), na.rm = TRUE)
-  if (settings$has_timetable && spans > sum(!is.na(panel$y))) {
-    found <- screen_unserved(screen_rows(panel), settings, new_runtime("Screening"))
-    new_points(found, settings$cycle)
-  }
-}
-
-is_unserved <- function(history, series, step, time) {
-  points <- unserved_points(sort_panel(list(y = outcome_values(history, "closed")), history))
-  at_points(points, series, clock_steps(history$timeline, step, time))
-}
-
-# The series that stopped long before the others, and for longer than they ever paused. Series that
-# count their own steps, or that mostly end at different times, have no present in common.
-ended_series <- function(history) {
-  last <- origin_steps(history)
-  timeline <- history$timeline
-  absence <- max(last) - last
-  is_late <- absence > screen_settings(timeline)$long_run
-  if (!any(is_late) || mean(is_late) > 0.5 && !is_common_end(last) || counts_own_steps(history)) {
-    return(integer())
-  }
-  seen <- slice_history(history, is_late[history$series] & !is.na(outcome_values(history, "closed")))
-  sorted <- in_time_order(seen)
-  gaps <- panel_gaps(seen$series, seen$step, sorted) %|% 0
-  which(is_late & absence > 1.5 * group_max(gaps, seen$series[sorted], length(last)))
-}
-
-# Whether more series end at the last step than at any other, and a quarter of them at least.
-is_common_end <- function(last) {
-  counts <- vec_count(last)
-  at_end <- counts$count[counts$key == max(last)]
-  at_end >= length(last) / 4 && at_end > max(counts$count[counts$key != max(last)])
-}
-
-counts_own_steps <- function(history) {
-  history$timeline$unit == "number" &&
-    all(group_min(times_of(history), history$series) %in% c(0, 1, NA))
 }

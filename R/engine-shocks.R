@@ -8,19 +8,20 @@ standardised_errors <- function(y, fitted) {
 # A function of a number of paths, which draws standard normal shocks for the `later` rows. They are
 # independent between steps, and correlated between series as the latest one-step errors were.
 correlated_shocks <- function(engine, past, later) {
-  series <- vec_unique(later$series)
-  if (length(series) <= 1L) {
-    return(function(nsim) standard_normals(nrow(later), nsim))
+  one_step_errors <- function() {
+    rows <- which(past$complete)
+    fitted <- engine_predict(engine, past, new_targets(rows, past$series[rows]), numeric())
+    standardised_errors(past$y, dist_expand(fitted, past$complete))
   }
-  rows <- which(past$complete)
-  fitted <- engine_predict(engine, past, new_targets(rows, past$series[rows]), numeric())
-  errors <- standardised_errors(past$y, dist_expand(fitted, past$complete))
-  shocks_like(past, errors, later)
+  shocks_like(past, one_step_errors(), later)
 }
 
 # The same, from `errors` in the rows of `past`. Both it and `later` need only `series` and `step`.
 shocks_like <- function(past, errors, later) {
   series <- vec_unique(later$series)
+  if (length(series) <= 1L) {
+    return(function(nsim) standard_normals(nrow(later), nsim))
+  }
   loadings <- error_loadings(past, errors, series)
   function(nsim) {
     paths_shocks(

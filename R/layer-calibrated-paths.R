@@ -61,8 +61,16 @@ joint_errors <- function(layer, rows, targets, unsettled) {
   shape <- stats::qt(stats::pnorm(pmin(pmax(seq(-4, 4, by = 0.05), -3.3), 3.3)), layer$df)
   passing_shocks <- recorded_shocks(layer$record, 1L, rows)
   lasting_shocks <- recorded_shocks(layer$record, seq_len(dim(layer$record$errors)[[3L]]), rows)
+  # Series that had one shock are likely to share what follows it.
+  shared <- pmin(unsettled / dependence$lasting, 1) %|% 0
+  moment <- vec_group_id(rows$step)
   function(nsim) {
-    paths_join(passing_shocks(nsim), lasting_shocks(nsim), dependence, shape, new_runtime("Drawing paths"))
+    shocks <- lasting_shocks(nsim)
+    if (any(shared > 0)) {
+      common <- standard_normals(attr(moment, "n"), nsim)[moment, , drop = FALSE]
+      shocks <- sqrt(1 - shared) * shocks + sqrt(shared) * common
+    }
+    paths_join(passing_shocks(nsim), shocks, dependence, shape, new_runtime("Drawing paths"))
   }
 }
 

@@ -88,7 +88,7 @@ trial_errors <- function(layer, history, outcomes, targets, dist) {
     errors$spread <- errors$spread * exp(filled_bands(change, length(record$last))[cell])
   }
   errors$z <- (outcomes$y[targets$row] - dist_centre(dist)) / errors$spread
-  vec_slice(errors, is.finite(errors$z))
+  vec_slice(errors, is.finite(errors$z) & !is_idle(outcomes, targets))
 }
 
 #' @export
@@ -120,29 +120,41 @@ corrected <- function(layer, history, targets) {
   own <- spread(record, dist, targets)
   sd <- own * at_horizons(layer$factors, targets) * season *
     bounded_correction(recent / layer$lasting[series])
-  unsettled <- unsettled_sd(dist, history, targets)
+  past <- layer_outcomes(layer, history)
+  unsettled <- unmeasured_sd(layer, dist, past, history$unsettled, targets)
   sd <- sqrt(sd^2 + unsettled^2)
+  least <- 1e-6 * sd
   # No mean lies further from the median than a standard deviation.
   bias <- dist_part(dist, "bias")
   dist <- dist_with(dist,
-    sd = own + 0 * dist_centre(dist), widening = sd / own, df = rep(layer$df, nrow(targets)),
+    sd = pmax(own, least) + 0 * dist_centre(dist), widening = sd / pmax(own, least), df = rep(layer$df, nrow(targets)),
     bias = if (!is.null(bias)) sign(bias) * pmin(abs(bias), sd, na.rm = TRUE)
   )
   # The inner layer has bounded the centre, by what it knows of the regressors.
-  bounded <- within_reach(dist, layer_outcomes(layer, history), targets, holds_centre = FALSE)
+  bounded <- within_reach(dist, past, targets, holds_centre = FALSE)
   list(dist = bounded$dist %||% dist, unsettled = (unsettled / sd)^2 %|% 0)
 }
 
-# The errors know nothing of a shift that screening took out, and some of it may yet be undone.
-unsettled_sd <- function(dist, history, targets) {
-  if (is.null(history$unsettled)) {
-    return(0)
-  }
+# The standard deviation, as a share, of what a forecast assumes and no error has tested.
+untested_share <- 0.3
+
+# What the trial could not measure, as a standard deviation that lasts: that a shift which screening
+# took out may be undone, that a series is yet to show a whole season, and that a forecast leaves
+# the range of its history at horizons which no error reaches.
+unmeasured_sd <- function(layer, dist, past, unsettled, targets) {
   transform <- transform_of(dist)
   centre <- dist_centre(dist)
+  series <- targets$series
   # The change in the centre for a proportional one in the outcome.
-  slope <- (transform$forward(1.001 * pmax(transform$inverse(centre), 0)) - centre) / 0.001
-  (pmax(slope, 0) * history$unsettled$rate[targets$series] * sqrt(targets$horizon)) %|% 0
+  slope <- pmax(transform$forward(1.001 * pmax(transform$inverse(centre), 0)) - centre, 0) / 0.001
+  seen <- past$series * !is.na(past$y)
+  of_series <- function(find, x) find(x, seen, n_series(past))[series]
+  span <- of_series(group_max, past$step) - of_series(group_min, past$step) + 1
+  unseen <- pmax(1 - span / max(timeline_of(past)$period, 4), 0)
+  outside <- pmax(centre - of_series(group_max, past$y), of_series(group_min, past$y) - centre, 0)
+  untested <- pmax(1 - 2^(ncol(layer$factors) - 1) / targets$horizon, 0)
+  shifted <- (unsettled$rate[series] %||% 0)^2 * targets$horizon
+  sqrt(slope^2 * (shifted + untested_share^2 * unseen) + (untested_share * untested * outside)^2) %|% 0
 }
 
 error_sizes <- function(record, targets = list(series = integer(), horizon = integer())) {

@@ -126,7 +126,7 @@ layer_transform <- function(layer) {
 }
 
 # A panel with no regressors, to measure a tree's errors against. `y` is on its scale, includes any
-# offset, and is NA in the rows that some part of it can't use.
+# offset, and is NA in the rows that some part of it can't use. It has the history's `idle`.
 layer_outcomes <- function(layer, history) {
   y <- working_outcome(history, c(outcome_of(history), transform = layer_transform(layer)))
   for (blueprint in unique(lapply(layer_blueprints(layer), `[<-`, "outcome", NULL))) {
@@ -135,5 +135,5 @@ layer_outcomes <- function(layer, history) {
     }
   }
   weights <- if (length(history$weights) > 0L) list(weights = history$data[[history$weights]])
-  sort_panel(c(list(y = y), weights), history)
+  sort_panel(c(list(y = y), weights, history[names(history) == "idle"]), history)
 }

@@ -18,17 +18,16 @@ within_reach <- function(dist, past, targets, excess = NULL, stretch = NULL, hol
   ratio <- stretch %||% 1
   if (!identical(excess, Inf)) {
     transform <- transform_of(dist)
-    seen <- past$series * !is.na(past$y)
-    each <- function(values) values[targets$series]
-    low <- each(transform$inverse(group_min(past$y, seen, n_series(past))))
-    high <- each(transform$inverse(group_max(past$y, seen, n_series(past))))
+    bounds <- vec_slice(series_bounds(past, transform), targets$series)
+    low <- bounds$low
+    high <- bounds$high
     if (!holds_centre) {
       low <- pmin(low, transform$inverse(centre))
       high <- pmax(high, transform$inverse(centre))
     }
     # A record may be broken by half, and a trend may run at twice its pace so far.
-    room <- ifelse(low >= 0, high, 2 * (high - low)) / 2 +
-      (high - low) * (2 * targets$horizon / each(tabulate(seen)) + (excess %||% 0))
+    room <- ifelse(low >= 0, high / 2, high - low) + (high - low) * (excess %||% 0) +
+      2 * bounds$pace * targets$horizon
     top <- transform$forward(high + room)
     moved <- pmin(centre, top, na.rm = TRUE) + 0 * centre
     if (!dist_is_transformed(dist)) moved <- pmax(moved, low - room, na.rm = TRUE) + 0 * centre
@@ -41,6 +40,25 @@ within_reach <- function(dist, past, targets, excess = NULL, stretch = NULL, hol
       move = function(paths) moved + ratio * (paths - centre)
     )
   }
+}
+
+# For each series: its `low` and `high` outcomes, and the `pace` at which it has set records, from
+# the first third of its steps to the last. A fall counts only if it has gone below zero.
+series_bounds <- function(past, transform) {
+  seen <- past$series * !is.na(past$y)
+  n <- n_series(past)
+  first <- group_min(past$step, seen, n)
+  span <- group_max(past$step, seen, n) - first + 1
+  third <- (3 * (past$step - first[past$series])) %/% span[past$series]
+  ends <- function(find) {
+    transform$inverse(matrix(find(past$y, (seen > 0) * (seen + n * (third %|% 0)), 3L * n), n))
+  }
+  highs <- ends(group_max)
+  lows <- ends(group_min)
+  over_thirds <- function(find, x) find(x[, 1L], x[, 2L], x[, 3L], na.rm = TRUE)
+  low <- over_thirds(pmin, lows)
+  change <- pmax(highs[, 3L] - highs[, 1L], (low < 0) * (lows[, 1L] - lows[, 3L]), 0, na.rm = TRUE)
+  data_frame(low = low, high = over_thirds(pmax, highs), pace = 1.5 * change / span)
 }
 
 # `change` has a new `dist` for a sampler's, and the function to `move` its paths.

@@ -64,7 +64,9 @@ new_record <- function(outcomes, since, settings) {
 extend_record <- function(record, outcomes, revised = NULL) {
   record <- admit_series(record, outcomes)
   before <- pmin(record$last, pmax((revised %||% NA) - 1, record$since), na.rm = TRUE)
-  record$errors <- shift_errors(record$errors, before - record$last)
+  if (any(before < record$last)) {
+    record$errors <- without_empty_start(shift_errors(record$errors, before - record$last))
+  }
   record$last <- last_steps(outcomes)
   record$errors <- shift_errors(record$errors, record$last - before)
   after <- pmax(before, record$last - ncol(record$errors))
@@ -81,10 +83,15 @@ add_errors <- function(due, outcomes, dist, expect = spread) {
   }
   record$uses_sd <- record$uses_sd %||% !is.null(dist_own_sd(dist))
   errors <- (outcomes$y[targets$row] - dist_centre(dist)) / expect(record, dist, targets)
-  errors[!is.finite(errors)] <- NA
+  errors[!is.finite(errors) | is_idle(outcomes, targets)] <- NA
   time <- outcomes$step[targets$row] - (record$last - ncol(record$errors))[targets$series]
   record$errors[cbind(targets$series, time, targets$horizon)] <- errors
   record
+}
+
+# A zero that the timetable foretells says nothing of the other errors.
+is_idle <- function(outcomes, targets) {
+  outcomes$idle[targets$row] %||% FALSE
 }
 
 # Adds the errors of `layer` that the new rows of `history` reveal. `expect` is as spread().
@@ -118,6 +125,11 @@ typical_changes <- function(past, known) {
   rows <- which(known & !is.na(past$y))
   series <- past$series[rows]
   mean_by_group(abs(diff(past$y[rows])), series[-1L] * (diff(series) == 0L), n) %|% 0
+}
+
+without_empty_start <- function(errors) {
+  first <- match(TRUE, colSums(rowSums(!is.na(errors), dims = 2L)) > 0, ncol(errors))
+  errors[, first:ncol(errors), , drop = FALSE]
 }
 
 # Makes room for `moves` more steps in each series, dropping the oldest once the array is full.

@@ -8,13 +8,6 @@
 #   ended      see ended_series()
 #   anchor     for each series, a `step` and the `scale` there; see row_scales()
 
-# A shift by this ratio is taken out. The models follow a smaller one by themselves.
-gross_shift <- 2
-
-# The `share` of such a shift by which the level may move in the next year, which halves in
-# `half_life` years. bench/tuning/intervals.R compares others.
-aftershocks <- list(share = 0.4, half_life = 2)
-
 plan_screen <- function(inner, spec, history, screen) {
   gather <- function(read) unique(gather_specs(spec, function(spec) list(read(spec))))
   periods <- unlist(gather(function(spec) spec$settings[["period"]]))
@@ -68,50 +61,11 @@ latest_finding <- function(findings, series, step, start = findings$start) {
   latest_row(findings$series, start, series, pmin(step, max(start)))
 }
 
-# The level at each place, as a multiple of its series' before any shift.
-shifted_levels <- function(layer, series, step) {
-  shifts <- if (layer$mode == "apply") layer$findings
-  if (all(shifts$ratio == 1)) {
-    return(rep(1, length(series)))
+# NULL if there are none.
+idle_rows <- function(layer, history) {
+  if (layer$mode == "apply" && !is.null(layer$idle)) {
+    at_points(layer$idle, history$series, clock_steps(history$timeline, history$step, times_of(history)))
   }
-  shifts <- vec_slice(shifts, shifts$ratio != 1)
-  levels <- stats::ave(shifts$ratio, shifts$series, FUN = cumprod)
-  levels[latest_finding(shifts, series, step, shifts$end)] %|% 1
-}
-
-# What the inner layer's outcome is multiplied by in each row; NULL if that is 1 throughout. The
-# anchor keeps its scale, so the estimates still apply when advance() finds another shift.
-row_scales <- function(layer, history) {
-  anchor <- layer$anchor
-  if (is.null(history$closed) && all(layer$findings$ratio == 1) && all(anchor$scale == 1)) {
-    return(NULL)
-  }
-  series <- seq_len(n_series(history))
-  at_anchor <- shifted_levels(layer, series, anchor$step[series] %|% Inf)
-  scale <- ((anchor$scale[series] %|% 1) / at_anchor)[history$series]
-  scale * shifted_levels(layer, history$series, history$step) * open_shares(history)
-}
-
-# NULL, or for each series: the step `since` which it has had no gross shift, and the `rate` at which
-# the logarithm of its level may yet move, as a standard deviation over one step. That goes by how
-# far it still is from the level before.
-unsettled_rates <- function(layer, history) {
-  shifts <- if (layer$mode == "apply") layer$findings
-  if (all(shifts$ratio == 1)) {
-    return(NULL)
-  }
-  shifts <- vec_slice(shifts, shifts$ratio != 1)
-  settings <- screen_settings(history$timeline)
-  year <- if (settings$year > 1) settings$year else 12
-  last <- origin_steps(history)
-  y <- outcome_values(history)
-  is_recent <- history$step > last[history$series] - settings$patience & !is.na(y)
-  now <- mean_by_group(y, history$series * is_recent, length(last))[shifts$series]
-  gap <- pmin(abs(log(now / shifts$expected)), abs(log(shifts$ratio)), 2) %|% 0
-  age <- (last[shifts$series] - shifts$end) / year
-  rates <- aftershocks$share * gap * 2^(-age / aftershocks$half_life) / sqrt(year)
-  latest <- function(x) group_max(x, shifts$series, length(last))
-  data_frame(since = latest(shifts$end) %|% -Inf, rate = latest(rates) %|% 0)
 }
 
 screened <- function(layer, history) {
@@ -127,6 +81,8 @@ screened <- function(layer, history) {
   scale <- row_scales(layer, history)
   history$data[[history$outcome]] <- if (is.null(scale)) y else y / replace(scale, scale == 0, 1)
   history$unsettled <- unsettled_rates(layer, history)
+  idle <- idle_rows(layer, history)
+  history$idle <- if (!is.null(idle)) idle & y %in% 0
   # So a closed row is no origin either.
   history$mark[history$mark == marks[["closed"]]] <- marks[["screened"]]
   history
@@ -165,11 +121,8 @@ screened_task <- function(layer, history, targets) {
   later <- later_of(targets)
   rows <- later %||% history
   scale <- row_scales(layer, rows)
-  if (layer$mode == "apply") {
-    idle <- at_points(layer$idle, rows$series, clock_steps(rows$timeline, rows$step, times_of(rows)))
-    shut <- !is.null(later) & (idle | rows$series %in% closed_series(layer))
-    if (any(shut)) scale <- (scale %||% 1) * !shut
-  }
+  shut <- if (!is.null(later)) (idle_rows(layer, later) %||% FALSE) | later$series %in% closed_series(layer)
+  if (any(shut)) scale <- (scale %||% 1) * !shut
   if (!is.null(later) && !identical(inner$mark, history$mark)) {
     n <- nrow(later$keys)
     lag <- origin_steps(history, n) - origin_steps(inner, n)

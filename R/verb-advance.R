@@ -7,8 +7,8 @@
 #' @section A nightly job:
 #' Rows that the model already has are skipped, so a job can be run twice, or send the whole of the
 #' last month each night. A row that differs from the one that the model has is an error unless
-#' `revise = TRUE`. One that fills a gap needs no `revise`, and a missing outcome never replaces a
-#' known one.
+#' `revise = TRUE`. One that fills a gap needs no `revise`. A missing outcome replaces a known one
+#' only with `revise`, which is how to take a row back.
 #'
 #' A series that the model has not seen joins it. Such a series is estimated by itself, each time
 #' the model is advanced, until you fit again. So is one that had too few rows at the fit, or whose
@@ -49,6 +49,7 @@ advance.foretide_fit <- function(object, new_data, ..., revise = FALSE) {
     if (length(later$series) == 0L) {
       return(model)
     }
+    warn_of_leap(later, model$history)
     history <- append_history(model$history, with_signs(later, later$step))
     check_gaps(history, in_time_order(history))
     model$history <- history
@@ -80,6 +81,19 @@ place_new_rows <- function(model, rows) {
   })
 }
 
+# A mistyped year would move a series' forecasts there.
+warn_of_leap <- function(later, history) {
+  steps <- sort(unique(c(max(origin_steps(history)), later$step[!is.na(outcome_values(later))])))
+  n <- length(steps)
+  if (n > 1L && steps[[n]] - steps[[n - 1L]] > screen_settings(history$timeline)$long_run) {
+    rows <- which(later$step == steps[[n]])
+    caution("leap", c(
+      "{name_places(later, rows)} comes long after every other row, and forecasts will follow it.",
+      i = "If that time is mistyped, send the row again with no outcome and {.code revise = TRUE}."
+    ))
+  }
+}
+
 # The `later` rows that tell the model something.
 news_in <- function(later, history, revise) {
   recent <- slice_history(history, history$step >= min(later$step, Inf))
@@ -93,7 +107,7 @@ news_in <- function(later, history, revise) {
     vec_equal(unordered(a), unordered(b), na_equal = TRUE)
   }))
   is_known <- !is.na(was[[history$outcome]])
-  is_skipped <- is_same | is_known & is.na(now[[history$outcome]])
+  is_skipped <- is_same | is_known & is.na(now[[history$outcome]]) & !revise
   changed <- rows[is_known & !is_skipped]
   if (length(changed) > 0L && !revise) {
     fail("revised", rows = changed, c(

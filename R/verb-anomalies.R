@@ -127,7 +127,8 @@ findings_message <- function(findings, model) {
     as_bullets(lines, "x"),
     i = if (as_given) "To leave them out, use {.code screen = TRUE} in {.fn fit}.",
     i = if (!as_given) "To say otherwise, edit {.code anomalies(model)} and give it to {.fn fit} as {.arg events}.",
-    i = if (!as_given) "Its {.field type} is {.val closed} for a closure, and {.val ignore} for an outage."
+    i = if (!as_given) "Its {.field type} is {.val closed} for a closure, and {.val ignore} for an outage.",
+    i = if (!as_given) "To fit every row as it is, use {.code screen = FALSE}."
   )
 }
 

@@ -122,6 +122,14 @@ earlier_rows <- function(model, asked, labels, grouping, dates) {
   y <- outcome_values(history, "closed")
   is_missing <- kept & from_fit(is_unknown(model, history))
   rows <- which(kept & (is_missing | !is.na(y)))
+  replaced <- which(is_missing & !is.na(y))
+  if (length(replaced) > 0L) {
+    caution("estimated", c(
+      "The total has estimates in place of what was recorded for {name_places(history, replaced)}.",
+      i = "Screening set those rows aside. They add up to {big_number(signif(sum(y[replaced]), 7))}.",
+      i = "See {.fn anomalies}."
+    ))
+  }
   y <- replace(y, is_missing, 0)[rows]
   guess <- from_fit(estimated_rows(model, history, which(is_missing)))
   list(
@@ -160,7 +168,7 @@ is_unknown <- function(model, history) {
   is_seen <- !is.na(outcome_values(history, "closed"))
   first <- group_min(history$step, history$series * is_seen, n_series(history))
   is_running <- history$step >= first[history$series] & open_shares(history) > 0 &
-    (is_seen | !is_unserved(history, history$series, history$step, times_of(history)))
+    (is_seen | !is_unserved(history, layer$holidays, history$series, history$step, times_of(history)))
   (mark != marks[["observed"]] & is_running) %|% FALSE
 }
 

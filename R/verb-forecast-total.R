@@ -130,6 +130,10 @@ period_start <- function(history, per, year_start) {
       i = "Add a column that labels the periods, and name it in {.arg by}."
     ))
   }
+  days <- c(day = 1, week = 7, month = 31, quarter = 92, year = 366)[[per]]
+  if (365.25 / steps_in(history$timeline, "year") > days) {
+    fail("argument", "Steps of {describe_step(history$timeline)} can't be added up for each {per}.")
+  }
   time <- times_of(history)
   if (per %in% c("day", "week")) {
     return(new_date(local_days(time) - (per == "week") * (local_weekday(time) - 1) %% 7))

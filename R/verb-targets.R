@@ -36,12 +36,14 @@ place_targets <- function(model, data, built) {
   rows <- in_time_order(later)
   data <- without_ignored(data, later)
   # Built rows already leave out the times with no service.
-  unserved <- if (!built) is_unserved(history, later$series, later$step, times_of(later))[rows]
+  unserved <- if (!built) {
+    is_unserved(history, model$tree$holidays, later$series, later$step, times_of(later))[rows]
+  }
   if (any(unserved)) targets$reason <- ifelse(unserved, no_service, NA_character_)
   list(data = data, targets = targets, rows = rows, built = built)
 }
 
-no_service <- "their series does not run at that time of the week or year"
+no_service <- "their series does not run then"
 
 # `steps` has, for each series, the number of rows to build after its last outcome.
 build_later_rows <- function(model, steps) {
@@ -52,7 +54,7 @@ build_later_rows <- function(model, steps) {
   time <- time_at(history$timeline, series, step)
   rows <- vec_slice(history$keys, series)
   rows[[history$index]] <- restore_index(time, history$timeline)
-  vec_slice(rows, !is_unserved(history, series, step, time))
+  vec_slice(rows, !is_unserved(history, model$tree$holidays, series, step, time))
 }
 
 horizon_rows <- function(model, horizon) {

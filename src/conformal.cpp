@@ -34,7 +34,8 @@ Rcpp::List conformal_scale(const Rcpp::NumericVector& errors, int period,
   Rcpp::NumericVector scores(Rcpp::no_init(with_scores ? errors.size() : 0));
   if (with_scores) scores.attr("dim") = errors.attr("dim");
   arma::cube output = with_scores ? view_cube(scores) : arma::cube();
-  const conformal::Sizes sizes = conformal::scale_errors(view_cube(errors), period, targets, output);
+  const conformal::Sizes sizes =
+      conformal::scale_errors(view_cube(errors), period, targets, output);
   return Rcpp::List::create(
       Rcpp::Named("scores") = scores, Rcpp::Named("size") = to_r(sizes.coming),
       Rcpp::Named("lasting") = to_r(sizes.lasting), Rcpp::Named("season") = to_r(sizes.season));

@@ -1,4 +1,4 @@
-# Compares the constants of R/layer-calibrated*.R with others, one at a time:
+# Compares the constants of the calibrated layer with others, one at a time, in about 20 minutes:
 #   Rscript bench/tuning/intervals.R
 # It sees simulations, the training parts of competitions, and origins before 2012, and so nothing
 # that bench/suites/ scores. Scores are interval scores, over those of the constants as they stand.
@@ -10,10 +10,10 @@ for (file in c("harness.R", "rough/simulate.R", "rough/tasks.R", "tuning/compare
   source(file.path("bench", file))
 }
 
-# A case has a fitted `model`, the rows `ahead` of it, and whether to score their `totals` too.
-new_case <- function(rows, is_ahead, totals = TRUE, spec = model_auto(value ~ 1)) {
+# A case has a fitted `model` and the rows `ahead` of it.
+new_case <- function(rows, is_ahead, spec = model_auto(value ~ 1)) {
   model <- quietly(fit(spec, rows[!is_ahead, ], index = "time", key = "series"))
-  list(model = model, ahead = rows[is_ahead & !is.na(rows$value), ], totals = totals)
+  list(model = model, ahead = rows[is_ahead & !is.na(rows$value), ])
 }
 
 year_cases <- function(rows, origins, ...) {
@@ -74,3 +74,19 @@ case_scores <- function(cases) {
   means <- function(i) colMeans(do.call(rbind, lapply(both, `[[`, i)), na.rm = TRUE)
   c(rows = means(1L), totals = means(2L))
 }
+
+others <- list(
+  `band_priors$panel` = list(c(0.3, 0.08), c(0.6, 0.04), c(0.6, 0.16)),
+  `band_priors$series` = list(c(0.05, 0.02), c(0.2, 0.08)),
+  `band_priors$overlap` = list(0.5, 0.8), `band_priors$allowance` = list(0, 0.5),
+  `dependence_priors$panel` = list(c(0.15, 0.04), c(0.4, 0.15)),
+  `dependence_priors$series` = list(c(0.15, 0.08)),
+  `aftershocks$share` = list(0, 0.2, 0.6), `aftershocks$half_life` = list(1, 4),
+  most_correction = list(3, 12), stray_sds = list(3, Inf), untested_share = list(0, 0.6)
+)
+results <- compare_constants(others, function() t(vapply(make_cases(), case_scores, numeric(4))))
+print(round(results[[1L]], 3))
+print(round(t(vapply(results, function(scores) {
+  relative <- exp(colMeans(log(scores / results[[1L]])))
+  c(relative[c("rows.loss", "totals.loss")], colMeans(scores)[c("rows.covered", "totals.covered")])
+}, numeric(4))), 3))

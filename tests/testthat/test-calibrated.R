@@ -83,3 +83,10 @@ test_that("a member that strays far from the others loses its weight", {
   # A leader that knows better is no stray.
   expect_equal(without_strays(list(0.2, 0.2, 0.6), list(100, 102, 200), 5)[[3]], 0.6)
 })
+
+test_that("a route with a day or two behind it has a wide interval", {
+  rides <- cbind(days_of_rides(), route = "old")
+  joined <- advance(fit_rough(rides, model_auto(y ~ 1), key = "route"), transform(rides[500, ], route = "new"))
+  totals <- withr::with_seed(1, forecast_total(joined, horizon = 28, by = route))
+  expect_gt(totals$.pred_upper[[1]] / totals$.pred[[1]], 1.3)
+})

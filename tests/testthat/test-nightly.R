@@ -16,7 +16,7 @@ for_each_model("a rerun, a gap that is filled and a correction each give the cle
     expect_failure_of(advance(wrong, on_days(12)), "revised", "2021-07-10")
     same(advance(wrong, on_days(12), revise = TRUE))
   }
-  same(advance(clean, transform(on_days(14), rides = NA), revise = TRUE))
+  same(advance(clean, transform(on_days(14), rides = NA)))
 })
 
 test_that("night by night equals all at once, through an outage and a shift", {
@@ -27,6 +27,7 @@ test_that("night by night equals all at once, through an outage and a shift", {
     for (i in 401:440) nightly <- quietly(advance(nightly, rows[i, ]))
     once <- quietly(advance(model, rows[401:440, ]))
     expect_equal(anomalies(nightly), anomalies(once))
+    expect_lt(object.size(nightly) / object.size(once), 1.05)
     expect_equal(numbers(forecast(nightly, horizon = 7)), numbers(forecast(once, horizon = 7)))
   }
 })
@@ -69,13 +70,18 @@ test_that("a total between dates is that of its rows, with those already seen", 
   expect_equal(months$.observed, c(unname(seen), 0))
   expect_equal(months$.pred, months$.observed + c(0, ahead$.pred[[1]], sum(ahead$.pred[2:11])))
   expect_equal(months$.pred_upper[[1]], seen[[1]])
-  expect_equal(forecast_total(model, from = "2025-05-01", to = "2025-05-31")$.pred, seen[[1]])
+  for (spec in quick_specs) {
+    may <- forecast_total(fit_rough(rides, spec), from = "2025-05-01", to = "2025-05-31")
+    expect_equal(may$.pred, seen[[1]])
+  }
   expect_failure_of(forecast_total(model, from = "2025-07-02", to = "2025-07-01"), "argument", "before")
   expect_failure_of(forecast_total(model, to = "2925-07-01"), "horizon", "too far")
 
   hours <- fit_rough(hours_of_rides(zone = "America/Chicago"))
   expect_equal(forecast_total(hours, from = "2024-11-20", to = "2024-11-21")$.rows, 48)
-  expect_equal(forecast_total(fit_rough(months_of_rides()), to = "2025-06-30")$.rows, 6)
+  months <- fit_rough(months_of_rides())
+  expect_equal(forecast_total(months, to = "2025-06-30")$.rows, 6)
+  expect_failure_of(forecast_total(months, horizon = 3, per = "week"), "argument", "1 month")
 })
 
 test_that("missing days of a period under way are estimated, however they are missing", {
@@ -88,7 +94,11 @@ test_that("missing days of a period under way are estimated, however they are mi
   expect_equal(c(absent$.missing, absent$.observed), c(10, whole$.observed - sum(rides$y[gap])))
   expect_within(absent$.pred / whole$.pred, 1, 0.015)
   expect_true(absent$.pred_lower < whole$.pred_lower && absent$.pred_upper > whole$.pred_upper)
-  for (value in c(NA, 0, 77)) expect_equal(june(with_values(rides, gap, value)), absent)
+  expect_equal(june(with_values(rides, gap, NA)), absent)
+  for (value in c(0, 77)) {
+    expect_warning(screened <- june(with_values(rides, gap, value)), class = "foretide_warning_estimated")
+    expect_equal(screened, absent)
+  }
   working <- rides[as.POSIXlt(rides$date)$wday %in% 1:5, ]
   expect_equal(june(working)$.missing, 0)
 })

@@ -204,3 +204,33 @@ test_that("anomalies are drawn, and one series' rows hold nothing of another's",
   expect_length(grepRaw("SECRET", serialize(found[found$route == "a", ], NULL)), 0)
   expect_failure_of(autoplot(anomalies(fit_rough(rides))), "no_data", "nothing")
 })
+
+test_that("a fall in the last two months is a shift, and in the last alone a slip", {
+  months <- months_of_rides()
+  falling <- function(shares) with_values(months, 121 - rev(seq_along(shares)), round(shares * tail(months$y, length(shares))))
+  expect_equal(found_in(falling(0.2)), "spike 120-120")
+  expect_equal(found_in(falling(c(0.55, 0.2, 0.2))), "level shift 118-120")
+  rows <- do.call(rbind, lapply(1:12, function(route) {
+    transform(months_of_rides(seed = route), y = y * rep(c(1, 0.25), c(118, 2)), route = route)
+  }))
+  total <- withr::with_seed(1, forecast_total(fit_rough(rows, model_auto(y ~ 1), key = "route"), horizon = 12))
+  expect_within(total$.pred / (144 * 2e4), 0.25, 0.02)
+  # Routes that fell together may come back together.
+  expect_gt(total$.pred_upper / total$.pred, 1.4)
+})
+
+test_that("most series may have ended, an event may say otherwise, and a stray date ends none", {
+  route <- function(name, n) cbind(rides[1:n, ], route = name)
+  three <- rbind(route("a", 500), route("b", 300), route("c", 200))
+  status <- function(model) glance(model)$.status
+  expect_equal(status(fit_rough(three, key = "route")), c("ok", "ended", "ended"))
+  paused <- data.frame(start = rides$date[[301]], end = rides$date[[500]], type = "ignore", route = "b")
+  expect_equal(status(fit_rough(three, key = "route", events = paused)), c("ok", "ok", "ended"))
+
+  model <- fit_rough(rbind(route("a", 500), route("b", 500)), key = "route")
+  stray <- data.frame(route = "a", date = as.Date("2026-06-30"), y = 500)
+  expect_warning(leapt <- advance(model, stray), "2026-06-30", class = "foretide_warning_leap")
+  expect_equal(status(leapt), c("ok", "ok"))
+  undone <- advance(leapt, transform(stray, y = NA), revise = TRUE)
+  expect_equal(numbers(forecast(undone, horizon = 3)), numbers(forecast(model, horizon = 3)))
+})

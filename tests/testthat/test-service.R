@@ -53,3 +53,22 @@ test_that("a quiet hour that happens to have had no riders is still forecast", {
   hours <- transform(hours_of_rides(), y = rpois(1008, truth / 150))
   expect_gt(min(forecast(fit_rough(hours, model_auto(y ~ 1)), horizon = 168)$.pred_upper), 0)
 })
+
+test_that("a holiday that a route has had no rows for gets no forecast", {
+  long <- days_of_rides(1100)
+  is_off <- function(date) format(date, "%m%d") %in% c("0704", "1225")
+  model <- fit_rough(long[!is_off(long$date), ], holidays = "US")
+  dates <- max(long$date) + 1:200
+  expect_equal(forecast(model, horizon = 200)$date, dates[!is_off(dates)])
+  expect_equal(forecast_total(model, from = "2024-12-01", to = "2024-12-31")$.missing, 0)
+})
+
+test_that("the months in which a route is shut do not narrow the intervals of the others", {
+  covered <- vapply(1:12, function(seed) {
+    rows <- months_of_rides(116, seed)
+    rows <- with_values(rows, !format(rows$date, "%m") %in% c("06", "07", "08"), 0)
+    ahead <- forecast(fit_rough(rows[1:111, ], model_auto(y ~ 1)), rows[114:116, ])
+    mean(ahead$y >= ahead$.pred_lower & ahead$y <= ahead$.pred_upper)
+  }, 0)
+  expect_gt(mean(covered), 0.8)
+})
