@@ -13,7 +13,7 @@ navbar:
 articles:
   - title: Forecasting
     navbar: Forecasting
-    contents: [foretide, backtesting, mixed, gru]
+    contents: [foretide, budget, backtesting, mixed, gru]
   - title: Tables
     navbar: Tables
     contents: [intervals, tabular-models, rare-classes]
@@ -22,7 +22,8 @@ articles:
     contents: [coming-from, benchmarks]
   - title: Methods
     contents:
-      [predictions, arima, smoothing, mixed-models, calendar, combining, conformal, neural, tabular]
+      [predictions, screening, arima, smoothing, mixed-models, calendar, combining, calibration,
+      conformal, neural, tabular]
 
 reference:
   - title: Models
@@ -33,6 +34,7 @@ reference:
       - formulas
       - forecast.foretide_fit
       - starts_with("predict.")
+      - anomalies
       - advance
       - simulate.foretide_fit
       - forecast_total

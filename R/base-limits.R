@@ -22,21 +22,25 @@
 #' The hour that repeats when the clocks go back has no place in a season counted on the clock. The
 #' seasonal models that fit each series alone leave its second reading out of the fit.
 #'
-#' A weekday that a series has passed twice without an observation is taken to be one on which it
-#' does not run, and gets no forecast.
+#' A time of the week, a month of the year or one of the model's holidays for which a series has
+#' lately had no rows is taken to be one at which it does not run, and gets no forecast.
+#'
+#' @section Screening:
+#' Each series is screened alone, and needs eight outcomes. In its first year, a peak or a closure
+#' that will come back each year looks like an accident. See [anomalies()].
 #'
 #' @section Regressors:
 #' Forecasts take future regressors as known. Their own uncertainty, such as a weather forecast's,
 #' is not in the intervals.
 #'
 #' @section Intervals:
-#' Conformal intervals are calibrated up to a horizon, and extrapolated beyond it. They hold on
-#' average over time. A series with a pattern that its model lacks, such as a busy autumn, is
-#' covered less often while that lasts.
+#' Intervals are calibrated as far ahead as the held-out rows allow, and extrapolated beyond. They
+#' hold on average over time, and foresee no pandemic. A series with a pattern that its model lacks,
+#' such as a busy autumn, is covered less often while that lasts.
 #'
 #' @section Outcomes:
-#' Models with an index forecast numbers, with normal or conformal errors. There are no count or
-#' class models for series.
+#' Models with an index forecast numbers, with continuous errors. There are no count or class
+#' models for series.
 #'
 #' A series, or a table, whose outcome has never been negative gets no negative forecast, bound or
 #' path. To allow them, fit the outcome less a constant.

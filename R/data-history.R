@@ -207,7 +207,8 @@ locate_times <- function(later) {
 # "2024-06-01 and 2024-06-08 in "red"", for some rows of a history.
 name_places <- function(history, rows) {
   times <- restore_index(sort(vec_unique(times_of(history)[rows])), history$timeline)
-  series <- if (length(history$key) > 0L) name_series(history$keys, sort(unique(history$series[rows])))
+  series <- sort(unique(history$series[rows]))
+  series <- if (length(history$key) > 0L) name_series(history$keys, series)
   paste(c(enumerate(format(times, trim = TRUE), 3L), series), collapse = " in ")
 }
 

@@ -17,9 +17,10 @@ longest_cycle <- 604800
 #'   * `year`, and the `slack` by which a yearly event may move
 #' @noRd
 screen_settings <- function(timeline) {
-  # Where the index is plain numbers, a long season stands for the week and a short one for the year.
+  # In plain numbers, a long season stands for the week and a short one for the year.
   is_long <- timeline$period >= 24
-  week <- if (timeline$unit == "number") is_long * timeline$period else steps_in(timeline, "week") %|% 0
+  week <- steps_in(timeline, "week") %|% 0
+  if (timeline$unit == "number" && is_long) week <- timeline$period
   year <- steps_in(timeline, "year") %|% if (is_long) 0 else timeline$period
   whole <- function(steps) if (steps == round(steps) && steps <= longest_cycle) steps else 0
   is_fine <- week >= 2

@@ -29,7 +29,8 @@ is_unserved <- function(history, holidays, series, step, time) {
   points <- unserved_points(panel)
   unserved <- at_points(points, series, clock_steps(history$timeline, step, time))
   for (one in if (!has_long_steps(history$timeline)) holidays) {
-    unserved <- unserved | on_unserved_holiday(panel, holiday_table(one, history$timeline), series, time)
+    table <- holiday_table(one, history$timeline)
+    unserved <- unserved | on_unserved_holiday(panel, table, series, time)
   }
   unserved
 }
@@ -37,17 +38,20 @@ is_unserved <- function(history, holidays, series, step, time) {
 # A series does not run on a holiday that it had no rows for the last two times, though it did a
 # week before and after. One time is enough for a series that skips other holidays too.
 on_unserved_holiday <- function(panel, table, series, time) {
-  seen <- vec_unique(vec_slice(data_frame(series = panel$series, day = local_days(panel$time)), !is.na(panel$y)))
+  panel <- vec_slice(panel, !is.na(panel$y))
+  n <- n_series(panel)
+  seen <- vec_unique(data_frame(series = panel$series, day = local_days(panel$time)))
   past <- vec_slice(table, table$day >= min(seen$day) & table$day <= max(seen$day))
-  past <- data_frame(series = rep(seq_len(n_series(panel)), each = nrow(past)), vec_rep(past, n_series(panel)))
+  past <- data_frame(series = rep(seq_len(n), each = nrow(past)), vec_rep(past, n))
   has_rows <- function(shift) vec_in(data_frame(series = past$series, day = past$day + shift), seen)
   past$absent <- !has_rows(0)
   # Christmas and New Year are a week apart.
   past <- vec_slice(past, (has_rows(-7) | has_rows(-14)) & (has_rows(7) | has_rows(14)))
-  skips <- tabulate(past$series[past$absent], n_series(panel))
+  skips <- tabulate(past$series[past$absent], n)
   groups <- vec_group_loc(past[c("series", "holiday")])
   is_off <- vapply(groups$loc, function(rows) {
-    all(past$absent[utils::tail(rows, 2L)]) && (length(rows) > 1L || skips[[past$series[rows]]] > 2L)
+    is_enough <- length(rows) > 1L || skips[[past$series[rows]]] > 2L
+    is_enough && all(past$absent[utils::tail(rows, 2L)])
   }, TRUE)
   today <- data_frame(series = series, holiday = table$holiday[match(local_days(time), table$day)])
   vec_in(today, vec_slice(groups$key, is_off))

@@ -2,7 +2,7 @@
 
 # With `df`, one or one a row, they are those of Student's t.
 normal_quantiles <- function(mean, sd, probs, df = Inf) {
-  units <- by_unique(df, function(distinct) outer(distinct, probs, function(df, p) stats::qt(p, df)))
+  units <- by_unique(df, function(distinct) t(outer(probs, distinct, stats::qt)))
   spread <- if (length(df) == 1L) outer(sd, units[1L, ]) else sd * units
   spread[, probs == 0.5] <- 0
   mean + spread

@@ -1,5 +1,5 @@
 # Forecasters that train one learner on every series (the kind "global"). They give no intervals,
-# which a conformal layer adds, and they can "validate" on its held-out rows. They have learnt:
+# which a calibrated layer adds, and they can "validate" on its held-out rows. They have learnt:
 #   period       the steps in the season
 #   scales       of each series' outcome; see series_scales()
 #   statistics   for each series, `nobs` and the `sigma` of its one-step errors

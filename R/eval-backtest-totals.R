@@ -31,9 +31,8 @@ predicted_totals <- function(model, data, total, probs) {
   labels <- data_frame(total = total[sort(asked$places %||% asked$rows)])
   totals <- add_up(model, asked, labels, probs, total_paths)
   columns <- c(".pred", names(probs))
-  lapply_columns(vec_slice(totals[columns], match(seq_len(max(total, 0L)), totals$total)), function(x) {
-    replace(x, !seq_along(x) %in% totals$total, 0)
-  })
+  rows <- match(seq_len(max(total, 0L)), totals$total)
+  lapply_columns(vec_slice(totals[columns], rows), function(x) replace(x, is.na(rows), 0))
 }
 
 new_total_backtest <- function(runs, plan, level) {

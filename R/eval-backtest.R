@@ -75,7 +75,8 @@ backtest <- function(specs, data, index = NULL, key = NULL, horizon, origins = 1
   probs <- c(interval_probs(level), quantile_probs(quantile_levels))
   if (!is.null(per) || !quo_is_null(enquo(by))) {
     check_count(year_start, max = 12)
-    grouping <- list(by = select_columns(input$data, enquo(by), "by"), per = per, year_start = year_start)
+    by <- select_columns(input$data, enquo(by), "by")
+    grouping <- list(by = by, per = per, year_start = year_start)
     plan <- plan_totals(plan, input$data, grouping)
   }
   specs <- lapply(specs, calibrated_to, horizon)
@@ -87,7 +88,10 @@ backtest <- function(specs, data, index = NULL, key = NULL, horizon, origins = 1
     })
   }
   report_runs(runs, "origin")
-  if (is.null(plan$totals)) new_backtest(runs, input, plan, level) else new_total_backtest(runs, plan, level)
+  if (!is.null(plan$totals)) {
+    return(new_total_backtest(runs, plan, level))
+  }
+  new_backtest(runs, input, plan, level)
 }
 
 named_specs <- function(specs) {

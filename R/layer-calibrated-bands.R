@@ -89,7 +89,7 @@ learn_widening <- function(layer, errors) {
   evidence <- independent_errors((group_max(errors$age, errors$series, n) %|% -1) + 1, n_cells / n)
   record <- with_errors(record, errors, errors$z)
   sizes <- error_sizes(record)
-  z <- errors$z / season_factors(sizes$season / sizes$mean_season, record, errors$series, errors$age)
+  z <- errors$z / season_factors(sizes$shape, record, errors$series, errors$age)
   roots <- matrix(mean_by_group(sqrt(abs(z)), cell, n_cells), n)
   # The logarithm of a normal error's root size varies by about 0.84, and has this bias in a mean.
   precisions <- evidence / 0.84^2
@@ -97,7 +97,8 @@ learn_widening <- function(layer, errors) {
   logs <- shrunk_bands(logs, precisions, band_priors$panel, band_priors$series)
   size <- bounded_correction(exp(logs)) * root_size(Inf)
   layer$df <- tail_df(z / size[cell], sum(evidence[, 1L]))
-  layer$factors <- (1 + band_priors$allowance / sqrt(pmax(evidence, 2))) * size / root_size(layer$df)
+  allowance <- 1 + band_priors$allowance / sqrt(pmax(evidence, 2))
+  layer$factors <- allowance * size / root_size(layer$df)
 
   factor <- at_horizons(layer$factors, errors)
   layer$dependence <- learn_dependence(errors, z / factor, factor, evidence)

@@ -84,6 +84,6 @@ recorded_shocks <- function(record, horizons, rows) {
     errors <- record$errors[, times[times <= size[[2L]]], h]
     total[seq_along(errors)] <- total[seq_along(errors)] + pmin(pmax(errors %|% 0, -3), 3)
   }
-  past <- data_frame(series = as.vector(row(total)), step = as.vector(record$last - size[[2L]] + col(total)))
+  past <- data_frame(series = c(row(total)), step = c(record$last - size[[2L]] + col(total)))
   shocks_like(past, replace(total, total == 0, NA), rows)
 }

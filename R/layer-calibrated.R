@@ -1,7 +1,7 @@
-# Corrects the spread of the inner layer's forecasts by the errors of its trial, and draws paths with
-# their dependence. It corrects and does not replace: where there are few errors, as a year ahead,
-# the model's own growth decides. See docs/intervals.md. It takes the `options` of a conformal layer,
-# and holds:
+# Corrects the spread of the inner layer's forecasts by the errors of its trial, and draws paths
+# with their dependence. It corrects and does not replace: where there are few errors, as a year
+# ahead, the model's own growth decides. See docs/calibration.md. It takes a conformal layer's
+# `options`, and holds:
 #   record    of the nearer errors (layer-record.R), over their corrected spread
 #   factors   the correction, as a matrix of series by band of horizons
 #   lasting   each series' size of errors in the record at the fit, which `factors` allows for
@@ -59,7 +59,7 @@ with_distant_targets <- function(near, outcomes, until, settings) {
   vec_slice(targets, order(targets$origin, method = "radix"))
 }
 
-# A model without a standard deviation is measured in the size of its errors, so far as that is known.
+# A model without a standard deviation is measured in the size of its errors, as far as it is known.
 with_own_units <- function(record) {
   sizes <- rowMeans(sqrt(abs(record$errors)), na.rm = TRUE)^2
   counts <- rowSums(!is.na(record$errors[, , 1L, drop = FALSE]))
@@ -76,13 +76,15 @@ trial_errors <- function(layer, history, outcomes, targets, dist) {
   record <- layer$record
   errors <- data_frame(
     series = targets$series, origin = targets$origin, horizon = targets$horizon,
-    band = horizon_band(targets$horizon), age = record$last[targets$series] - outcomes$step[targets$row],
+    band = horizon_band(targets$horizon),
+    age = record$last[targets$series] - outcomes$step[targets$row],
     spread = spread(record, dist, targets)
   )
   if (isTRUE(record$uses_sd)) {
     first <- which(targets$origin == group_min(targets$origin, targets$series)[targets$series])
     again <- vec_slice(targets, first)
-    ratio <- spread(record, layer_predict(layer$inner, history, again), again) / errors$spread[first]
+    refitted <- layer_predict(layer$inner, history, again)
+    ratio <- spread(record, refitted, again) / errors$spread[first]
     cell <- band_cells(errors, length(record$last))
     change <- mean_by_group(log(ratio), cell[first] * is.finite(log(ratio)), max(cell))
     errors$spread <- errors$spread * exp(filled_bands(change, length(record$last))[cell])
@@ -116,18 +118,18 @@ corrected <- function(layer, history, targets) {
   sizes <- error_sizes(record, targets)
   series <- pmin(targets$series, length(record$last))
   recent <- sizes$size / season_factors(sizes$season, record, series, -targets$horizon)
-  season <- season_factors(sizes$season / sizes$mean_season, record, series, -targets$horizon)
+  season <- season_factors(sizes$shape, record, series, -targets$horizon)
   own <- spread(record, dist, targets)
   sd <- own * at_horizons(layer$factors, targets) * season *
     bounded_correction(recent / layer$lasting[series])
   past <- layer_outcomes(layer, history)
   unsettled <- unmeasured_sd(layer, dist, past, history$unsettled, targets)
   sd <- sqrt(sd^2 + unsettled^2)
-  least <- 1e-6 * sd
+  own <- pmax(own, 1e-6 * sd)
   # No mean lies further from the median than a standard deviation.
   bias <- dist_part(dist, "bias")
   dist <- dist_with(dist,
-    sd = pmax(own, least) + 0 * dist_centre(dist), widening = sd / pmax(own, least), df = rep(layer$df, nrow(targets)),
+    sd = own + 0 * dist_centre(dist), widening = sd / own, df = rep(layer$df, nrow(targets)),
     bias = if (!is.null(bias)) sign(bias) * pmin(abs(bias), sd, na.rm = TRUE)
   )
   # The inner layer has bounded the centre, by what it knows of the regressors.
@@ -154,13 +156,15 @@ unmeasured_sd <- function(layer, dist, past, unsettled, targets) {
   outside <- pmax(centre - of_series(group_max, past$y), of_series(group_min, past$y) - centre, 0)
   untested <- pmax(1 - 2^(ncol(layer$factors) - 1) / targets$horizon, 0)
   shifted <- (unsettled$rate[series] %||% 0)^2 * targets$horizon
-  sqrt(slope^2 * (shifted + untested_share^2 * unseen) + (untested_share * untested * outside)^2) %|% 0
+  assumed <- slope^2 * unseen + (untested * outside)^2
+  sqrt(slope^2 * shifted + untested_share^2 * assumed) %|% 0
 }
 
+# As conformal_scale(), with the season's factors also as a `shape` whose root size is 1.
 error_sizes <- function(record, targets = list(series = integer(), horizon = integer())) {
   period <- record$settings$period
   sizes <- conformal_scale(record$errors, period, targets$series, targets$horizon, FALSE)
-  c(sizes, list(mean_season = rowMeans(sqrt(sizes$season))^2))
+  c(sizes, list(shape = sizes$season / rowMeans(sqrt(sizes$season))^2))
 }
 
 bounded_correction <- function(x) {

@@ -16,8 +16,8 @@ layer_fit <- function(layer, history) {
 #' @param layer A layer.
 #' @param history A history.
 #' @param trial A list. For series: the step of each to fit up to, `until`; the rolling `targets`;
-#'   the `horizon` up to which every origin has them; and the `outcomes` from `layer_outcomes()`. For a table: each row's `fold`, if
-#'   the caller has dealt them, and any `deadline`.
+#'   the `horizon` up to which every origin has them; and the `outcomes` from `layer_outcomes()`.
+#'   For a table: each row's `fold`, if the caller has dealt them, and any `deadline`.
 #' @return A list of the `layer`, ready for `layer_refit()`, and the `dist` of the targets, or of a
 #'   table's rows.
 #' @noRd

@@ -13,10 +13,12 @@ trusted_slopes <- function(t_values) {
     return(NULL)
   }
   # Standard errors that take the model as true are a little small.
-  odds <- exp(stats::dnorm(t_values, 0, 4, log = TRUE) - stats::dnorm(t_values, 0, 1.25, log = TRUE))
-  prior <- shares <- 1 / sqrt(n_regressors)
+  log_density <- function(sd) stats::dnorm(t_values, 0, sd, log = TRUE)
+  odds <- exp(log_density(4) - log_density(1.25))
+  prior <- 1 / sqrt(n_regressors)
+  shares <- rep(prior, ncol(t_values))
   for (pass in 1:20) {
-    chances <- 1 / (1 + rep((1 - shares) / shares, each = nrow(t_values), length.out = length(odds)) / odds)
+    chances <- 1 / (1 + ((1 - shares) / shares)[col(odds)] / odds)
     shares <- (colSums(chances * (t_values > 0)) + 2 * prior) / (colSums(t_values > 0) + 2)
   }
   chances

@@ -115,10 +115,11 @@ layer_glance.foretide_newcomers_layer <- function(layer) {
   if (is.null(layer$series) || is.null(table[["series"]])) {
     return(table)
   }
-  own <- if (is.null(layer$annex)) data_frame(series = seq_along(layer$series), .status = "") else layer_glance(layer$annex)
+  vacant <- data_frame(series = layer$series, .status = "no observations")
+  own <- if (is.null(layer$annex)) vacant else layer_glance(layer$annex)
   own$series <- layer$series
-  own$.status[own$.status == ""] <- "no observations"
-  table <- vec_rbind(vec_slice(table, !table$series %in% own$series), own[names(own) %in% names(table)])
+  others <- vec_slice(table, !table$series %in% own$series)
+  table <- vec_rbind(others, own[names(own) %in% names(table)])
   vec_slice(table, order(table$series))
 }
 

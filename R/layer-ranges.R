@@ -27,13 +27,13 @@ with_ranges <- function(engine, past) {
   ranges <- list(low = ends(group_min), high = ends(group_max), ties = ties)
   by_term <- function(values) {
     known <- slopes$term %in% colnames(x)
-    places <- cbind(slopes$series, match(slopes$term, colnames(x)))[known, , drop = FALSE]
-    replace(array(0, dim(ranges$low)), places, values[known] %|% 0)
+    cells <- slopes$series + n * (match(slopes$term, colnames(x)) - 1L)
+    replace(array(0, dim(ranges$low)), cells[known], values[known] %|% 0)
   }
-  t_value <- if (is.null(slopes)) 0 * ranges$low else by_term(abs(slopes$estimate / slopes$std.error))
+  t_value <- abs(by_term(slopes$estimate / slopes$std.error))
   ranges$evidence <- structure(t_value * rep(shared, each = n), dimnames = dimnames(x))
   ranges$leeway <- 1 + pmax(t_value - 2, 0) / 2
-  ranges$doubt <- (ranges$high - ranges$low) * if (is.null(slopes)) 0 else by_term(slopes$std.error)
+  ranges$doubt <- (ranges$high - ranges$low) * by_term(slopes$std.error)
   engine$ranges <- ranges
   engine
 }
@@ -107,13 +107,15 @@ within_ranges <- function(engine, panel) {
   list(
     panel = panel, excess = allowed[cbind(seq_along(rows), max.col(allowed, "first"))],
     stretch = sqrt(1 + rowSums((pmax(allowed - 1, 0) * each("doubt") %|% 0)^2)),
-    term = if (any(is_held)) ifelse(rowSums(is_held) > 0, colnames(x)[max.col(is_held, "first")], NA)
+    term = if (any(is_held)) c(colnames(x), NA)[max.col(cbind(is_held, TRUE), "first")]
   )
 }
 
 with_regressors <- function(panel, x, rows) {
   lines <- intersect(colnames(x), colnames(panel$x))
   panel$x[rows, lines] <- x[rows, lines]
-  for (name in intersect(colnames(x), names(panel$extras))) panel$extras[[name]][rows] <- x[rows, name]
+  for (name in intersect(colnames(x), names(panel$extras))) {
+    panel$extras[[name]][rows] <- x[rows, name]
+  }
   panel
 }

@@ -24,7 +24,7 @@ spread <- function(record, dist, targets) {
 # longer ones extrapolated.
 with_growth <- function(record) {
   # Further on, a model's own spread is trusted to grow as it should.
-  far_growth <- function(growth) if (isTRUE(record$uses_sd)) 0 else min(max(growth, least_growth), 0.5)
+  far_growth <- function(near) if (isTRUE(record$uses_sd)) 0 else min(max(near, least_growth), 0.5)
   record$far_growth <- far_growth(0)
   # Each series has an equal say, however wild its errors are.
   sizes <- abs(record$errors)

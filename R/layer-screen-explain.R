@@ -80,7 +80,8 @@ falls_on_holidays <- function(findings, holidays, timeline) {
   if (has_long_steps(timeline)) findings <- replace(findings, "end", findings["start"])
   length <- findings$end - findings$start + 1
   finding <- rep(seq_along(length), length)
-  time <- time_at(timeline, findings$series[finding], findings$start[finding] + sequence(length) - 1)
+  step <- findings$start[finding] + sequence(length) - 1
+  time <- time_at(timeline, findings$series[finding], step)
   offset <- nearest_holidays(holidays, timeline, time)$offset
   is_dip <- findings$observed < findings$expected
   is_near <- offset %in% 0 | is_dip[finding] & !is.na(offset)

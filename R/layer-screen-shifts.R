@@ -31,7 +31,7 @@ row_scales <- function(layer, history) {
   scale * shifted_levels(layer, history$series, history$step) * open_shares(history)
 }
 
-# NULL, or for each series: the step `since` which it has had no gross shift, and the `rate` at which
+# NULL, or for each series: the step `since` which it has had no gross shift, and a `rate` at which
 # the logarithm of its level may yet move, as a standard deviation over one step. That goes by how
 # far it still is from the level before.
 unsettled_rates <- function(layer, history) {

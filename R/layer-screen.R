@@ -11,12 +11,14 @@
 plan_screen <- function(inner, spec, history, screen) {
   gather <- function(read) unique(gather_specs(spec, function(spec) list(read(spec))))
   periods <- unlist(gather(function(spec) spec$settings[["period"]]))
-  mode <- if (isFALSE(screen)) "off" else if (is.null(screen) && is_stated(spec)) "warn" else "apply"
+  applies <- screen %||% !is_stated(spec)
+  mode <- if (applies) "apply" else if (is.null(screen)) "warn" else "off"
+  events <- do.call(c, gather(function(spec) spec$events))
   new_layer("screen",
     inner = inner, mode = mode,
     period = if (history$timeline$unit == "number" && !is.null(periods)) round(max(periods)),
     holidays = without_nulls(gather(function(spec) spec$holidays)),
-    events = place_events(do.call(c, gather(function(spec) spec$events)), history, c("window", "step"))
+    events = place_events(events, history, c("window", "step"))
   )
 }
 
@@ -64,7 +66,8 @@ latest_finding <- function(findings, series, step, start = findings$start) {
 # NULL if there are none.
 idle_rows <- function(layer, history) {
   if (layer$mode == "apply" && !is.null(layer$idle)) {
-    at_points(layer$idle, history$series, clock_steps(history$timeline, history$step, times_of(history)))
+    steps <- clock_steps(history$timeline, history$step, times_of(history))
+    at_points(layer$idle, history$series, steps)
   }
 }
 
@@ -121,7 +124,9 @@ screened_task <- function(layer, history, targets) {
   later <- later_of(targets)
   rows <- later %||% history
   scale <- row_scales(layer, rows)
-  shut <- if (!is.null(later)) (idle_rows(layer, later) %||% FALSE) | later$series %in% closed_series(layer)
+  shut <- if (!is.null(later)) {
+    later$series %in% closed_series(layer) | (idle_rows(layer, later) %||% FALSE)
+  }
   if (any(shut)) scale <- (scale %||% 1) * !shut
   if (!is.null(later) && !identical(inner$mark, history$mark)) {
     n <- nrow(later$keys)

@@ -23,7 +23,9 @@
 #' as `ljung_box`, `ljung_box_df` and `ljung_box_p`. The test covers two periods or 10 lags, and at
 #' most a fifth of the series. A small `ljung_box_p` means that the errors still have a pattern.
 #'
-#' Intervals are normal, and treat the coefficients as known. `sigma` is corrected for their number.
+#' Intervals are normal, and treat the coefficients as known unless a regressor is far outside its
+#' fitted range. `sigma` is corrected for their number. A fit whose forecasts have diverged from its
+#' likelihood falls back to a baseline.
 #'
 #' @section Limits:
 #' The period can be up to 400 steps; for a longer season use `period = 1` and a `fourier()` term.

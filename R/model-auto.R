@@ -9,15 +9,19 @@
 #' | Name | Model | Tried |
 #' |---|---|---|
 #' | `ets`, `theta` | [model_ets()] and [model_theta()], on the shortest season | Always |
-#' | `arima` | [model_arima()] with the regressors, on the shortest season | Always |
+#' | `arima` | [model_arima()] on the shortest season, with at most one difference | Always |
 #' | `naive` | [model_baseline()], on the shortest season | Always |
 #' | `ets_long`, `naive_long` | The same on the longest season | If there are two seasons |
-#' | `calendar` | [model_calendar()] with every season, regressor, holiday and event | Always |
+#' | `calendar` | [model_calendar()] with every season | Always |
 #' | `boost`, `gru` | [model_boost()] and [model_gru()] | If asked for |
 #'
 #' A season is left out if most series do not span it twice. The candidates are combined by
-#' [model_ensemble()], whose page describes the weights, the conformal intervals, and what
-#' `print()`, `tidy()` and `glance()` show.
+#' [model_ensemble()], whose page describes the weights, the intervals, and what `print()`, `tidy()`
+#' and `glance()` show.
+#'
+#' The effects of the regressors, holidays and events are estimated once, by a calendar model. The
+#' candidates forecast what is left, and the effects are put back whole. Of several regressors, one
+#' whose effect is likely to be noise counts for little.
 #'
 #' @section Tables:
 #' Without an index it predicts a number or [classes], from columns that may have missing values.
@@ -42,10 +46,8 @@
 #' figure.
 #'
 #' @section Limits:
-#' Each candidate's limits apply to it. Series that were not in the fit can't be forecast. The
-#' effects of `events` are taken out for every candidate, as in [fit()][fit.foretide_spec]. Only
-#' `calendar` and `boost` read `holidays`, so the mixture may soften them. To the others, `s(x)` is
-#' `x`.
+#' Each candidate's limits apply to it. A series that was not in the fit can be forecast once
+#' [advance()] has brought rows of it. To `boost` and `gru`, `s(x)` is `x`.
 #'
 #' @param formula A formula, such as `rides ~ temp`. See [formulas].
 #' @param holidays A country code such as `"US"`, a data frame of dates, or `NULL`. See

@@ -24,8 +24,8 @@
 #' that is carried forward along any steady trend, so a rising series keeps rising.
 #'
 #' The last fifth of each series is held out, and no more than [conformalize()] would take. The
-#' errors there, and on rows taken in by [advance()], give conformal intervals and the paths of
-#' [simulate()][simulate.foretide_fit].
+#' errors there give the intervals and the paths of [simulate()][simulate.foretide_fit], as in
+#' [model_ensemble()].
 #'
 #' @section What the verbs give:
 #' [tidy()][tidy.foretide_fit] gives each `term`'s share of the gain from all splits, as `estimate`.
@@ -33,10 +33,9 @@
 #'
 #' @section Limits:
 #' A panel is thinned to 300,000 training rows. A series that is constant, or has fewer than four
-#' pairs of values a season apart, falls back to a baseline. Series that were not in the fit can't
-#' be forecast. `weights` are for tables only. Intervals are calibrated up to `horizon`, or as far
-#' as in [conformalize()]. Beyond that they widen as a few long forecasts of the held-out stretch
-#' suggest, and are less sure to hold.
+#' pairs of values a season apart, falls back to a baseline. Series that were not in the fit need
+#' [advance()] first. `weights` are for tables only. Past the length of the held-out stretch,
+#' intervals are extrapolated, and are less sure to hold.
 #'
 #' @param formula A formula, such as `rides ~ temp`. See [formulas].
 #' @param holidays Series: a country code or a data frame of dates, as in [model_calendar()]; or
@@ -54,7 +53,7 @@
 #'   squared for errors up to half the outcome's spread, and resists larger ones. The default is
 #'   the last for series and the first for tables. Under the last two, `.pred` adds the skew of the
 #'   held-out errors, and so is still the mean.
-#' @param horizon Series: a whole number, the most steps ahead to learn and calibrate. The default
+#' @param horizon Series: a whole number, the most steps ahead to learn. The default
 #'   learns up to a quarter of the history. Later steps are treated as this one, plus the trend.
 #' @param period Series: a whole number of steps in the season, or `NULL` to take it from the index.
 #' @param parameters A named list of further lightgbm parameters, which win over the defaults.

@@ -68,7 +68,8 @@ explainer_spec.default <- function(spec, columns) {
   bindings <- spec$lender$bindings
   right <- with_constants(spec$lender$right %||% 1, bindings)
   formula <- new_formula(spec$formula[[2L]], right, thaw_bindings(bindings))
-  explainer <- model_calendar(formula, period = if (inherits(spec, "foretide_auto_series")) spec$settings$period)
+  period <- if (inherits(spec, "foretide_auto_series")) spec$settings$period
+  explainer <- model_calendar(formula, period = period)
   explainer[c("events", "holidays", "bindings")] <- list(spec$events, spec$holidays, bindings)
   explainer <- specialise(explainer, TRUE)
   environment(explainer$formula) <- NULL

@@ -32,13 +32,15 @@
 #' |---|---|
 #' | `start` | When it begins. A date covers the whole day. Text is read on the index's clock. |
 #' | `end` | Its last date or time. By default, `start`. |
-#' | `type` | `"window"` (the default), `"step"`, which lasts for ever, or `"ignore"`. |
+#' | `type` | `"window"` (the default), `"step"`, which lasts for ever, `"ignore"` or `"closed"`. |
+#' | `ongoing` | `TRUE` if it has no end yet, whatever `end` says. |
 #' | `event` | A name. Rows of one name share an effect. |
 #' | Key columns | The series that it applies to. By default, or if `NA`, all. |
 #'
-#' The outcomes in a span to ignore are treated as missing. A planned event gets the effect of past
-#' ones of its name, and none if there were none. For other models, give the same table to
-#' [fit()][fit.foretide_spec].
+#' The outcomes in a span to ignore are treated as missing. Those in a closure, past or planned,
+#' are zero, and a step that is closed in part loses that share. Any other planned event gets the
+#' effect of past ones of its name, and none if there were none. For other models, give the same
+#' table to [fit()][fit.foretide_spec].
 #'
 #' @section What the verbs give:
 #' [components()][components.foretide_calendar_fit] splits the series or a forecast into its parts.

@@ -4,11 +4,13 @@
 #'
 #' The members are first fitted without the last stretch of each series (as long as in
 #' [conformalize()]), and forecast it from every origin. Their errors there give the weights, and
-#' those of the combination give conformal intervals. The members are then fitted again to all the
-#' rows.
+#' those of the combination correct the members' own spread, by a bounded factor that changes
+#' smoothly with the horizon. The members are then fitted again to all the rows.
 #'
 #' Members that share a transform, such as `log()`, are combined and scored on its scale. A span
-#' that any of them is told to ignore is missing to them all.
+#' that any of them is told to ignore is missing to them all, and they share their holidays and
+#' other events. A member without regressors forecasts what is left once the effects of another's
+#' are taken out, so that it does not water them down.
 #'
 #' @section Tables:
 #' Without an index, each member predicts every row from the other `folds`. They are weighed, and
@@ -19,7 +21,8 @@
 #' Each series has its own weights for near and far horizons. They fall steeply with a member's mean
 #' absolute error. The fewer errors a series has, the more its weights are shrunk towards those of
 #' the whole panel, and those towards equal. A member under 2% is left out, as is one that fell back
-#' to a baseline in a series that another could fit.
+#' to a baseline in a series that another could fit. One whose forecast strays far from the others'
+#' loses its weight in that row.
 #'
 #' @section What the verbs give:
 #' `print()` and `tidy(model, type = "leaderboard")` rank the members and their combination by the
@@ -40,8 +43,8 @@
 #'   Their formulas and transforms may differ.
 #' @param method A string: `"weighted"`, `"mean"` or `"median"`.
 #' @param horizon Series: a whole number, the most steps ahead that you will forecast. By default
-#'   intervals are calibrated as far as in [conformalize()], and weights as far as the held-out
-#'   stretch goes. [backtest()] sets it for you.
+#'   weights and intervals are learnt as far as the held-out stretch goes. [backtest()] sets it for
+#'   you.
 #' @param folds Tables: a whole number of folds.
 #' @return A specification, for [fit()][fit.foretide_spec].
 #' @family models
@@ -91,7 +94,8 @@ plan_model.foretide_ensemble <- function(spec, history) {
   if (!is.null(history$classes) && spec$settings$method == "median") {
     fail_argument("median", "method", "\"weighted\" or \"mean\" for classes")
   }
-  members <- if (has_index(history)) sharing_causes(spec, c(history$index, history$key)) else spec$members
+  members <- spec$members
+  if (has_index(history)) members <- sharing_causes(spec, c(history$index, history$key))
   layer <- new_ensemble(lapply(members, plan_layers, history), spec$settings)
   if (!has_index(history)) {
     return(new_layer("errors", inner = layer))
@@ -108,7 +112,8 @@ sharing_causes <- function(spec, roles) {
   causes <- lapply(all, lent_terms, roles)
   most <- which.max(lengths(causes))
   lender <- if (length(causes[[most]]) > 0L) {
-    list(right = Reduce(function(a, b) call("+", a, b), causes[[most]]), bindings = all[[most]]$bindings)
+    right <- Reduce(function(a, b) call("+", a, b), causes[[most]])
+    list(right = right, bindings = all[[most]]$bindings)
   }
   lapply(spec$members, function(member) {
     member$holidays <- member$holidays %||% holidays

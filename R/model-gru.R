@@ -20,15 +20,12 @@
 #'
 #' @section Validation and intervals:
 #' The last stretch of each series is held out. Training stops once the loss there has not improved
-#' for `patience` epochs, and the best weights are restored. The errors on that stretch, and on rows
-#' taken in later by [advance()], give the conformal intervals and the paths of
-#' [simulate()][simulate.foretide_fit]. Under the quantile loss, intervals may be skewed, and follow
-#' the width of the network's own. Errors are measured at least `horizon` steps ahead, and four
-#' weeks for daily data. Beyond that, a few long forecasts of the held-out rows say how fast to
-#' widen the intervals, which are then less sure to hold. To calibrate further, wrap the model in
-#' [conformalize()].
+#' for `patience` epochs, and the best weights are restored. The errors on that stretch give the
+#' intervals and the paths of [simulate()][simulate.foretide_fit], as in [model_ensemble()]. Past
+#' its length they are extrapolated, and less sure to hold. Under the quantile loss the intervals
+#' are conformal: they may be skewed, and follow the width of the network's own.
 #'
-#' With `validation = 0` there are no unseen errors, so conformal bounds are infinite, with a
+#' With `validation = 0` there are no unseen errors, so the bounds are infinite, with a
 #' warning, until [advance()] has brought enough.
 #'
 #' If training diverges, the best weights so far are kept, with a warning. If it does so in its
@@ -73,7 +70,8 @@
 #'   median and `quantile_levels`. Under the last two, `.pred` adds the skew of the held-out errors,
 #'   and so is still the mean.
 #' @param quantile_levels A numeric vector of probabilities, for the quantile loss.
-#' @param interval A string: `"conformal"`, or `"quantile"` for the uncalibrated quantiles of a
+#' @param interval A string: `"conformal"` for intervals from held-out errors, or `"quantile"` for
+#'   the uncalibrated quantiles of a
 #'   network with that loss. Those do not widen past `horizon`.
 #' @param validation A number from 0 to 0.5: the share of each series to hold out. Long series and
 #'   very large panels give no more than the intervals need: two years of daily data at most. With

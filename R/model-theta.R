@@ -10,8 +10,8 @@
 #'
 #' [tidy()][tidy.foretide_fit] has the smoothing weight `alpha`, the initial `level`, the `slope` of
 #' the drift, and the figure as `season1`, `season2` and so on, counted from the first observation.
-#' `glance()` has `method`, `sigma` and `nobs`. Intervals are normal, and treat the estimates as
-#' known.
+#' `glance()` has `method`, `sigma` and `nobs`. With a multiplicative season, `sigma` is a share of
+#' the forecast. Intervals are normal, and treat the estimates as known.
 #'
 #' @section Limits:
 #' There are no regressors, and one season of up to 10,000 steps. A series needs five observations.

@@ -24,7 +24,8 @@ autoplot.foretide_total <- function(object, series = NULL, ...) {
   chosen <- choose_series(keys, series)
   rows$panel <- series_panels(keys, match_keys(labels, keys), chosen)
   rows$place <- object[[".period"]] %||% if (length(by) > 0L) rows$panel else "Total"
-  rows[c("observed", "truth")] <- list(object[[".observed"]] %||% 0, object[[outcome]] %||% NA_real_)
+  rows$observed <- object[[".observed"]] %||% 0
+  rows$truth <- object[[outcome]] %||% NA_real_
   rows <- vec_slice(rows, !is.na(rows$panel) & !is.na(rows$.pred))
   total_bars(rows, attr(object, "level")) +
     facet_series(if (has_name(object, ".period")) keys else keys[0L], chosen, nrow(keys)) +

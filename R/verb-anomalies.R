@@ -8,12 +8,14 @@
 #' |---|---|---|
 #' | `"opening"` | Zeros before the series began | `"closed"` |
 #' | `"closure"` | Zeros for four weeks, or for three steps if that is longer | `"closed"` |
-#' | `"outage"` | A shorter run of zeros, or a few weeks at a fraction of the usual level | `"ignore"` |
+#' | `"outage"` | Fewer zeros, or a spell at a fraction of the usual level | `"ignore"` |
 #' | `"no service"` | Zeros on a weekday or at an hour that ran earlier, or later | `"closed"` |
 #' | `"stuck"` | One value repeated, in a series that seldom repeats | `"ignore"` |
-#' | `"spike"` | Up to six days, or two longer steps, that are grossly high or low | `"ignore"` |
+#' | `"spike"` | Up to six days, or two longer steps, grossly high or low | `"ignore"` |
 #' | `"level shift"` | A sudden and lasting change of level | `"step"` |
 #' | `"ended"` | The series stopped long before the others | `"closed"` |
+#'
+#' In weekly or longer steps, two gross values that end a series are taken as a shift.
 #'
 #' Zeros that are ordinary for a series are data. So is whatever comes back each year or keeps
 #' coming, and whatever the model's holidays, events or regressors account for. Where an outcome
@@ -21,7 +23,7 @@
 #' level.
 #'
 #' @section At the end of a series:
-#' The forecast turns on these verdicts, so a warning gives each. After an outage, a spike or a stuck
+#' The forecast turns on these verdicts, so a warning gives each. After an outage, spike or stuck
 #' counter the forecast resumes at the usual level. After a closure it is zero, until [advance()]
 #' brings rides again. A series that has ended gets no rows from `horizon`, and adds nothing to
 #' [forecast_total()].
@@ -59,7 +61,8 @@ anomalies <- function(object) {
   }
   from_fit({
     findings <- all_findings(model$tree, history)
-    time <- function(step) restore_index(time_at(history$timeline, findings$series, step), history$timeline)
+    timeline <- history$timeline
+    time <- function(step) restore_index(time_at(timeline, findings$series, step), timeline)
     type <- unname(finding_types[findings$kind])
     table <- data_frame(
       series = findings$series, start = time(findings$start), end = time(findings$end),
@@ -67,8 +70,8 @@ anomalies <- function(object) {
       ongoing = findings$ongoing & findings$kind %in% c("closure", "ended")
     )
     # Steps of one name would share an effect.
-    table$event <- ifelse(type == "step", paste(table$kind, format(table$start, trim = TRUE)), table$kind)
-    table$event <- as.character(table$event)
+    dated <- paste(table$kind, format(table$start, trim = TRUE))
+    table$event <- replace(table$kind, type == "step", dated[type == "step"])
     new_results(with_keys(table, model), "foretide_anomalies", fit_memory(model))
   })
 }
@@ -82,8 +85,8 @@ finding_types <- c(
 all_findings <- function(layer, history) {
   last <- origin_steps(history)
   ended <- data_frame(
-    series = as.integer(layer$ended), kind = "ended", start = last[layer$ended] + 1, end = max(last),
-    observed = NA_real_, expected = NA_real_, ongoing = TRUE
+    series = as.integer(layer$ended), kind = "ended", start = last[layer$ended] + 1,
+    end = max(last), observed = NA_real_, expected = NA_real_, ongoing = TRUE
   )
   findings <- vec_rbind(layer$findings[names(ended)], ended)
   vec_slice(findings, order(findings$series, findings$start))
@@ -98,9 +101,10 @@ report_findings <- function(model, before = NULL) {
   findings <- all_findings(layer, model$history)
   # An outage that goes on is news each night, and a closure only once.
   identify <- function(table) {
-    data_frame(table[c("series", "kind", "start")], end = table$end * (table$kind %in% c("outage", "stuck")))
+    goes_on <- table$kind %in% c("outage", "stuck")
+    data_frame(table[c("series", "kind", "start")], end = table$end * goes_on)
   }
-  is_new <- if (is.null(before)) TRUE else !vec_in(identify(findings), identify(all_findings(before, model$history)))
+  is_new <- !vec_in(identify(findings), identify(all_findings(before, model$history)))
   matters <- findings$kind != "level shift" &
     (layer$mode == "warn" | findings$ongoing & findings$kind != "no service")
   findings <- vec_slice(findings, is_new & matters)
@@ -120,22 +124,27 @@ findings_message <- function(findings, model) {
     }
     kind <- some$kind[[1L]]
     verdict <- if (!as_given || kind == "ended") finding_verdicts[[kind]]
-    paste(c(sprintf("%s from %s.", finding_phrases[[kind]], enumerate(where, 3L)), verdict), collapse = " ")
+    sighting <- sprintf("%s from %s.", finding_phrases[[kind]], enumerate(where, 3L))
+    paste(c(sighting, verdict), collapse = " ")
   }, "")
+  if (as_given) {
+    return(c(
+      "These look like accidents, and were fitted as they are.", as_bullets(lines, "x"),
+      i = "To leave them out, use {.code screen = TRUE} in {.fn fit}."
+    ))
+  }
   c(
-    if (as_given) "These look like accidents, and were fitted as they are." else "The latest rows of some series are not as usual.",
-    as_bullets(lines, "x"),
-    i = if (as_given) "To leave them out, use {.code screen = TRUE} in {.fn fit}.",
-    i = if (!as_given) "To say otherwise, edit {.code anomalies(model)} and give it to {.fn fit} as {.arg events}.",
-    i = if (!as_given) "Its {.field type} is {.val closed} for a closure, and {.val ignore} for an outage.",
-    i = if (!as_given) "To fit every row as it is, use {.code screen = FALSE}."
+    "The latest rows of some series are not as usual.", as_bullets(lines, "x"),
+    i = "To say otherwise, edit {.code anomalies(model)} and {.fn fit} with it as {.arg events}.",
+    i = "Its {.field type} is {.val closed} for a closure, and {.val ignore} for an outage.",
+    i = "To fit every row as it is, use {.code screen = FALSE}."
   )
 }
 
 finding_phrases <- c(
-  opening = "Zeros before an opening", closure = "A long run of zeros", outage = "A short run of zeros",
-  `no service` = "A change of timetable", stuck = "One value repeated", spike = "A spike",
-  ended = "No rows"
+  opening = "Zeros before an opening", closure = "A long run of zeros",
+  outage = "A short run of zeros", `no service` = "A change of timetable",
+  stuck = "One value repeated", spike = "A spike", ended = "No rows"
 )
 
 finding_verdicts <- c(
@@ -150,5 +159,6 @@ describe_findings <- function(layer) {
   if (length(counts) == 0L) {
     return(character())
   }
-  sprintf("Screening found: %s. See anomalies().", toString(sprintf("%s (%d)", names(counts), counts)))
+  kinds <- toString(sprintf("%s (%d)", names(counts), counts))
+  sprintf("Screening found: %s. See anomalies().", kinds)
 }

@@ -10,12 +10,17 @@
 #' than daily, 7 for daily, 52 for weekly, 12 for monthly, 4 for quarterly, and none for plain
 #' numbers. Seasons follow the local clock through daylight saving.
 #'
+#' @section Screening:
+#' Openings, closures, outages, stuck counters and gross spikes are found and kept out of the fit,
+#' and a warning gives any verdict that the forecast turns on. See [anomalies()].
+#'
 #' @section Events and holidays:
 #' Every model of series takes these, in the forms that [model_calendar()] describes. A span to
-#' ignore is missing to every part of the model, its intervals included. A model that can't estimate
-#' the effects of other events, or of holidays, has them estimated by a calendar model of each
-#' series. It is fitted to the outcome without them, and they are put back in its forecasts as if
-#' they were known. Events that the specification has of its own are used too.
+#' ignore, or a closure, is missing to every part of the model, its intervals included. A closure is
+#' forecast as zero. A model that can't estimate the effects of other events, or of holidays, has
+#' them estimated by a calendar model of each series. It is fitted to the outcome without them, and
+#' they are put back in its forecasts as if they were known. Events that the specification has of
+#' its own are used too.
 #'
 #' @section Series that can't be fitted:
 #' A series that is constant, too short or otherwise unfit does not stop the others. It is
@@ -34,6 +39,8 @@
 #' @param event For an outcome of two [classes], the one of interest: a string, flag or number.
 #' @param events A data frame of closures, strikes and the like, or `NULL`.
 #' @param holidays A country code such as `"US"`, a data frame of dates, or `NULL`.
+#' @param screen A flag: screen series for accidents? `NULL` does, but only warns of them for a
+#'   model whose form you state in full.
 #' @param strict A flag. If `TRUE`, a series that can't be fitted is an error.
 #' @param ... Not used.
 #' @return A fitted model. It is plain data, and can be saved with [saveRDS()]. It keeps the

@@ -68,7 +68,7 @@ total_targets <- function(model, new_data, horizon, dates) {
   has_ended <- kept & later$series %in% model$tree$ended & later$step > max(origin_steps(history))
   if (any(has_ended)) {
     series <- name_series(history$keys, sort(unique(later$series[has_ended])))
-    caution("ended", c("{series} ended earlier, and is left out of the total.", i = "See {.fn anomalies}."))
+    caution("ended", c("The total leaves out {series}, which ended.", i = "See {.fn anomalies}."))
   }
   counted_targets(asked, kept & !has_ended)
 }
@@ -126,7 +126,7 @@ earlier_rows <- function(model, asked, labels, grouping, dates) {
   if (length(replaced) > 0L) {
     caution("estimated", c(
       "The total has estimates in place of what was recorded for {name_places(history, replaced)}.",
-      i = "Screening set those rows aside. They add up to {big_number(signif(sum(y[replaced]), 7))}.",
+      i = "Screening set those rows aside. They add up to {big_number(sum(y[replaced]))}.",
       i = "See {.fn anomalies}."
     ))
   }
@@ -147,13 +147,15 @@ with_absent_rows <- function(model, asked, labels, dates) {
   last <- (group_min(later$step, own, n) - 1) %|% origin_steps(history)
   if (is.null(dates$from)) dates$from <- list(by_day = TRUE, start = as.double(min(labels$.period)))
   is_before <- !is_between(dates["from"], history$timeline, times_of(history))
-  first <- group_max(history$step, history$series * is_before, n) %|% group_min(history$step, history$series, n)
+  first <- group_max(history$step, history$series * is_before, n) %|%
+    group_min(history$step, history$series, n)
   counts <- pmax(last - first + 1, 0)
   places <- data_frame(series = rep(seq_len(n), counts))
   places$step <- first[places$series] + sequence(counts) - 1
   history <- history_until(history, last)
   places <- vec_slice(places, !vec_in(places, row_places(history)))
-  data <- vec_slice(history$data, latest_row(history$series, history$step, places$series, places$step))
+  before <- latest_row(history$series, history$step, places$series, places$step)
+  data <- vec_slice(history$data, before)
   data[[history$index]] <- time_at(history$timeline, places$series, places$step)
   data[[history$outcome]] <- rep(NA_real_, nrow(data))
   append_history(history, locate_rows(history, data, FALSE))
@@ -162,17 +164,19 @@ with_absent_rows <- function(model, asked, labels, dates) {
 # Whether each row is one in which its series was running, but whose outcome is not to be had.
 is_unknown <- function(model, history) {
   layer <- model$tree
-  spans <- hidden_spans(layer)
-  layer$findings <- if (!is.null(spans)) vec_slice(layer$findings, finding_types[layer$findings$kind] == "ignore")
+  if (!is.null(layer$findings)) {
+    layer$findings <- vec_slice(layer$findings, finding_types[layer$findings$kind] == "ignore")
+  }
   mark <- screened(layer, history)$mark
   is_seen <- !is.na(outcome_values(history, "closed"))
   first <- group_min(history$step, history$series * is_seen, n_series(history))
+  unserved <- is_unserved(history, layer$holidays, history$series, history$step, times_of(history))
   is_running <- history$step >= first[history$series] & open_shares(history) > 0 &
-    (is_seen | !is_unserved(history, layer$holidays, history$series, history$step, times_of(history)))
+    (is_seen | !unserved)
   (mark != marks[["observed"]] & is_running) %|% FALSE
 }
 
-# The fitted `mean` and `sd` of some rows of a history. Errors in a gap go together, so a total takes
+# The fitted `mean` and `sd` of some rows of a history. Errors in a gap go together, so totals take
 # the sum of these standard deviations.
 estimated_rows <- function(model, history, rows) {
   if (length(rows) == 0L) {
@@ -182,7 +186,8 @@ estimated_rows <- function(model, history, rows) {
   dist <- dist_slice(fitted_dist(model), rows)
   mean <- dist_mean(dist)
   if (anyNA(mean)) {
-    caution("no_forecast", "Can't estimate the outcome for {name_places(history, rows[is.na(mean)])}.")
+    places <- name_places(history, rows[is.na(mean)])
+    caution("no_forecast", "Can't estimate the outcome for {places}.")
   }
   ends <- dist_quantiles(dist_with(dist, gridded = logical(length(rows))), stats::pnorm(c(-1, 1)))
   list(mean = mean, sd = ((ends[, 2L] - ends[, 1L]) / 2) %|% 0)

@@ -55,18 +55,22 @@ forecast_total <- function(object, new_data = NULL, by = NULL, horizon = NULL, p
   check_count(nsim, min = 2, max = 1e6)
   dates <- total_dates(model$history, from, to)
   asked <- total_targets(model, new_data, horizon, dates)
-  grouping <- list(by = select_columns(asked$data, enquo(by), "by"), per = per, year_start = year_start)
+  by <- select_columns(asked$data, enquo(by), "by")
+  grouping <- list(by = by, per = per, year_start = year_start)
   labels <- total_labels(asked$data, asked_rows(asked), grouping)
   earlier <- if (observed || !is.null(from)) earlier_rows(model, asked, labels, grouping, dates)
   probs <- c(interval_probs(level), quantile_probs(quantile_levels))
   totals <- add_up(model, asked, labels, probs, nsim, earlier)
-  structure(totals, level = level, outcome = model$history$outcome, class = c("foretide_total", class(totals)))
+  class <- c("foretide_total", class(totals))
+  structure(totals, level = level, outcome = model$history$outcome, class = class)
 }
 
 # A data frame that says which total each row belongs to. `history` has the rows of `data`.
 total_labels <- function(data, history, grouping) {
   labels <- take_columns(data, grouping$by, "new_data")
-  if (!is.null(grouping$per)) labels$.period <- period_start(history, grouping$per, grouping$year_start)
+  if (!is.null(grouping$per)) {
+    labels$.period <- period_start(history, grouping$per, grouping$year_start)
+  }
   labels
 }
 

@@ -4,14 +4,15 @@
 #' the series and come in any order. If it holds the outcome, that is carried along for scoring and
 #' never read. It becomes `NA` in a span that the model was told to ignore.
 #'
-#' A row gets `NA`, with a warning, if one of its regressors is missing, or if it asks for a weekday
-#' or a factor level that its series never had.
+#' A row gets `NA`, with a warning, if one of its regressors is missing, or if it asks for a time at
+#' which its series does not run, or for a factor level that it never had. A regressor far outside
+#' its fitted range is held nearer to it, with a warning, unless the model is stated in full.
 #'
 #' @param object A fitted model.
 #' @param new_data A data frame of future rows, with the index, the key and any regressors.
 #' @param horizon A whole number of steps, in place of `new_data`, for a model that needs no future
-#'   regressors. Each series continues from its own last observation, leaving out weekdays on which
-#'   it does not run.
+#'   regressors. Each series continues from its own last observation, leaving out the times at which
+#'   it does not run. One that has [ended][anomalies] gets no rows.
 #' @param level A number between 0 and 1: the coverage of the prediction interval.
 #' @param quantile_levels A numeric vector of probabilities. `c(0.1, 0.975)` adds the columns
 #'   `.pred_q10` and `.pred_q97.5`.

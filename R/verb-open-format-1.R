@@ -60,7 +60,8 @@ old_tree <- function(old, history) {
   }
   if (!is.null(learnt$calibration)) {
     options <- list(own_quantiles = identical(old$spec$settings$interval, "quantile"))
-    layer <- new_layer("conformal", inner = layer, options = options, record = old_record(learnt$calibration))
+    record <- old_record(learnt$calibration)
+    layer <- new_layer("conformal", inner = layer, options = options, record = record)
   }
   if (!is.null(learnt$fallbacks)) layer <- old_fallback(layer, learnt$fallbacks)
   if (!is.null(learnt$conformal)) {
@@ -93,7 +94,9 @@ old_leaf <- function(old, history) {
     panel <- calendar_rows(engine, past_panel(blueprint, history))
     learnt$fits <- with_skews(learnt$fits, calendar_design(engine, panel, learnt$fits), panel)
   }
-  if (!is.null(learnt$closed_days)) learnt$unserved <- unserved_points(past_panel(blueprint, history))
+  if (!is.null(learnt$closed_days)) {
+    learnt$unserved <- unserved_points(past_panel(blueprint, history))
+  }
   new_layer("leaf", engine = new_engine(spec, blueprint, learnt))
 }
 

@@ -131,7 +131,8 @@ predict_targets <- function(model, asked, probs = numeric()) {
 finish_dist <- function(model, asked, dist) {
   if (is.null(model$history$classes)) {
     # Where other series go below zero, a short one may well follow. A pooled model allows for that.
-    alone <- inherits(model, "foretide_per_series_fit") && is.null(find_layer(model$tree, "conformal"))
+    is_conformal <- !is.null(find_layer(model$tree, "conformal"))
+    alone <- inherits(model, "foretide_per_series_fit") && !is_conformal
     floored <- never_negative(model$history, asked$targets, least = if (alone) 1L else 30L)
     dist <- dist_with(dist, floored = floored)
   }
@@ -163,7 +164,7 @@ warn_held <- function(asked, terms) {
   held <- which(!is.na(terms))
   if (length(held) > 0L) {
     caution("extrapolation", rows = sort(asked$rows[held]), c(
-      "{.field {unique(terms[held])}} {?is/are} far outside the range that the model was fitted to.",
+      "{.field {unique(terms[held])}} {?is/are} far outside the range that the model has seen.",
       x = "That is for {name_targets(held, asked)}.",
       i = "The fit says too little of the effect there, so a nearer value is used. Check the units."
     ))
@@ -173,5 +174,8 @@ warn_held <- function(asked, terms) {
 # Some of the targets `asked`, by their series and times or else by the user's rows.
 name_targets <- function(targets, asked) {
   later <- later_of(asked$targets)
-  if (has_index(later)) name_places(later, (asked$places %||% asked$rows)[targets]) else name_rows(asked$rows[targets])
+  if (!has_index(later)) {
+    return(name_rows(asked$rows[targets]))
+  }
+  name_places(later, (asked$places %||% asked$rows)[targets])
 }

@@ -38,7 +38,8 @@ routes$Express[parts$wday %in% c(0, 6) | between("2025-02-10", "2025-02-13")] <-
 routes$Airport[date < "2023-09-05"] <- 0
 routes$Shuttle[date > "2021-06-30"] <- NA
 
-export <- data.frame(date, route = rep(names(routes), each = length(date)), boardings = unlist(routes))
+route <- rep(names(routes), each = length(date))
+export <- data.frame(date, route, boardings = unlist(routes))
 export <- export[!is.na(export$boardings), ]
 export <- export[order(export$date, export$route), ]
 # Two weeks were exported twice.

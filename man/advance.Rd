@@ -31,8 +31,8 @@ from the new rows. Advancing in one call or in several gives the same model. The
 
 Rows that the model already has are skipped, so a job can be run twice, or send the whole of the
 last month each night. A row that differs from the one that the model has is an error unless
-\code{revise = TRUE}. One that fills a gap needs no \code{revise}, and a missing outcome never replaces a
-known one.
+\code{revise = TRUE}. One that fills a gap needs no \code{revise}. A missing outcome replaces a known one
+only with \code{revise}, which is how to take a row back.
 
 A series that the model has not seen joins it. Such a series is estimated by itself, each time
 the model is advanced, until you fit again. So is one that had too few rows at the fit, or whose

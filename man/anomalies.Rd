@@ -32,14 +32,16 @@ them, and \code{autoplot()} draws them.
    \code{kind} \tab What it is \tab \code{type} \cr
    \code{"opening"} \tab Zeros before the series began \tab \code{"closed"} \cr
    \code{"closure"} \tab Zeros for four weeks, or for three steps if that is longer \tab \code{"closed"} \cr
-   \code{"outage"} \tab A shorter run of zeros, or a few weeks at a fraction of the usual level \tab \code{"ignore"} \cr
+   \code{"outage"} \tab Fewer zeros, or a spell at a fraction of the usual level \tab \code{"ignore"} \cr
    \code{"no service"} \tab Zeros on a weekday or at an hour that ran earlier, or later \tab \code{"closed"} \cr
    \code{"stuck"} \tab One value repeated, in a series that seldom repeats \tab \code{"ignore"} \cr
-   \code{"spike"} \tab Up to six days, or two longer steps, that are grossly high or low \tab \code{"ignore"} \cr
+   \code{"spike"} \tab Up to six days, or two longer steps, grossly high or low \tab \code{"ignore"} \cr
    \code{"level shift"} \tab A sudden and lasting change of level \tab \code{"step"} \cr
    \code{"ended"} \tab The series stopped long before the others \tab \code{"closed"} \cr
 }
 
+
+In weekly or longer steps, two gross values that end a series are taken as a shift.
 
 Zeros that are ordinary for a series are data. So is whatever comes back each year or keeps
 coming, and whatever the model's holidays, events or regressors account for. Where an outcome
@@ -48,7 +50,7 @@ level.
 }
 \section{At the end of a series}{
 
-The forecast turns on these verdicts, so a warning gives each. After an outage, a spike or a stuck
+The forecast turns on these verdicts, so a warning gives each. After an outage, spike or stuck
 counter the forecast resumes at the usual level. After a closure it is zero, until \code{\link[=advance]{advance()}}
 brings rides again. A series that has ended gets no rows from \code{horizon}, and adds nothing to
 \code{\link[=forecast_total]{forecast_total()}}.

@@ -73,6 +73,9 @@ models that take them.}
 
 \item{holidays}{A country code such as \code{"US"}, a data frame of dates, or \code{NULL}.}
 
+\item{screen}{A flag: screen series for accidents? \code{NULL} does, but only warns of them for a
+model whose form you state in full.}
+
 \item{per, by, year_start}{Give \code{per} or \code{by} to test totals in place of rows, grouped as in
 \code{\link[=forecast_total]{forecast_total()}}. \code{by = c()} gives one total for each origin.}
 

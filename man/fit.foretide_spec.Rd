@@ -40,6 +40,9 @@ models that take them.}
 
 \item{holidays}{A country code such as \code{"US"}, a data frame of dates, or \code{NULL}.}
 
+\item{screen}{A flag: screen series for accidents? \code{NULL} does, but only warns of them for a
+model whose form you state in full.}
+
 \item{strict}{A flag. If \code{TRUE}, a series that can't be fitted is an error.}
 }
 \value{
@@ -59,13 +62,20 @@ than daily, 7 for daily, 52 for weekly, 12 for monthly, 4 for quarterly, and non
 numbers. Seasons follow the local clock through daylight saving.
 }
 
+\section{Screening}{
+
+Openings, closures, outages, stuck counters and gross spikes are found and kept out of the fit,
+and a warning gives any verdict that the forecast turns on. See \code{\link[=anomalies]{anomalies()}}.
+}
+
 \section{Events and holidays}{
 
 Every model of series takes these, in the forms that \code{\link[=model_calendar]{model_calendar()}} describes. A span to
-ignore is missing to every part of the model, its intervals included. A model that can't estimate
-the effects of other events, or of holidays, has them estimated by a calendar model of each
-series. It is fitted to the outcome without them, and they are put back in its forecasts as if
-they were known. Events that the specification has of its own are used too.
+ignore, or a closure, is missing to every part of the model, its intervals included. A closure is
+forecast as zero. A model that can't estimate the effects of other events, or of holidays, has
+them estimated by a calendar model of each series. It is fitted to the outcome without them, and
+they are put back in its forecasts as if they were known. Events that the specification has of
+its own are used too.
 }
 
 \section{Series that can't be fitted}{

@@ -19,8 +19,8 @@
 \item{new_data}{A data frame of future rows, with the index, the key and any regressors.}
 
 \item{horizon}{A whole number of steps, in place of \code{new_data}, for a model that needs no future
-regressors. Each series continues from its own last observation, leaving out weekdays on which
-it does not run.}
+regressors. Each series continues from its own last observation, leaving out the times at which
+it does not run. One that has \link[=anomalies]{ended} gets no rows.}
 
 \item{level}{A number between 0 and 1: the coverage of the prediction interval.}
 
@@ -42,8 +42,9 @@ the series and come in any order. If it holds the outcome, that is carried along
 never read. It becomes \code{NA} in a span that the model was told to ignore.
 }
 \details{
-A row gets \code{NA}, with a warning, if one of its regressors is missing, or if it asks for a weekday
-or a factor level that its series never had.
+A row gets \code{NA}, with a warning, if one of its regressors is missing, or if it asks for a time at
+which its series does not run, or for a factor level that it never had. A regressor far outside
+its fitted range is held nearer to it, with a warning, unless the model is stated in full.
 }
 \examples{
 past <- subset(chicago_rides, date >= "2016-01-01" & date < "2016-08-01")

@@ -69,7 +69,9 @@ The model has a mean if it has no differencing, unless the formula has \verb{0 +
 as \code{ljung_box}, \code{ljung_box_df} and \code{ljung_box_p}. The test covers two periods or 10 lags, and at
 most a fifth of the series. A small \code{ljung_box_p} means that the errors still have a pattern.
 
-Intervals are normal, and treat the coefficients as known. \code{sigma} is corrected for their number.
+Intervals are normal, and treat the coefficients as known unless a regressor is far outside its
+fitted range. \code{sigma} is corrected for their number. A fit whose forecasts have diverged from its
+likelihood falls back to a baseline.
 }
 
 \section{Limits}{

@@ -52,17 +52,21 @@ and combines those that do well. Start here.
 The candidates depend on the step and the length of the history:\tabular{lll}{
    Name \tab Model \tab Tried \cr
    \code{ets}, \code{theta} \tab \code{\link[=model_ets]{model_ets()}} and \code{\link[=model_theta]{model_theta()}}, on the shortest season \tab Always \cr
-   \code{arima} \tab \code{\link[=model_arima]{model_arima()}} with the regressors, on the shortest season \tab Always \cr
+   \code{arima} \tab \code{\link[=model_arima]{model_arima()}} on the shortest season, with at most one difference \tab Always \cr
    \code{naive} \tab \code{\link[=model_baseline]{model_baseline()}}, on the shortest season \tab Always \cr
    \code{ets_long}, \code{naive_long} \tab The same on the longest season \tab If there are two seasons \cr
-   \code{calendar} \tab \code{\link[=model_calendar]{model_calendar()}} with every season, regressor, holiday and event \tab Always \cr
+   \code{calendar} \tab \code{\link[=model_calendar]{model_calendar()}} with every season \tab Always \cr
    \code{boost}, \code{gru} \tab \code{\link[=model_boost]{model_boost()}} and \code{\link[=model_gru]{model_gru()}} \tab If asked for \cr
 }
 
 
 A season is left out if most series do not span it twice. The candidates are combined by
-\code{\link[=model_ensemble]{model_ensemble()}}, whose page describes the weights, the conformal intervals, and what
-\code{print()}, \code{tidy()} and \code{glance()} show.
+\code{\link[=model_ensemble]{model_ensemble()}}, whose page describes the weights, the intervals, and what \code{print()}, \code{tidy()}
+and \code{glance()} show.
+
+The effects of the regressors, holidays and events are estimated once, by a calendar model. The
+candidates forecast what is left, and the effects are put back whole. Of several regressors, one
+whose effect is likely to be noise counts for little.
 }
 
 \section{Tables}{
@@ -91,10 +95,8 @@ figure.
 
 \section{Limits}{
 
-Each candidate's limits apply to it. Series that were not in the fit can't be forecast. The
-effects of \code{events} are taken out for every candidate, as in \link[=fit.foretide_spec]{fit()}. Only
-\code{calendar} and \code{boost} read \code{holidays}, so the mixture may soften them. To the others, \code{s(x)} is
-\code{x}.
+Each candidate's limits apply to it. A series that was not in the fit can be forecast once
+\code{\link[=advance]{advance()}} has brought rows of it. To \code{boost} and \code{gru}, \code{s(x)} is \code{x}.
 }
 
 \examples{

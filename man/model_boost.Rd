@@ -43,7 +43,7 @@ squared for errors up to half the outcome's spread, and resists larger ones. The
 the last for series and the first for tables. Under the last two, \code{.pred} adds the skew of the
 held-out errors, and so is still the mean.}
 
-\item{horizon}{Series: a whole number, the most steps ahead to learn and calibrate. The default
+\item{horizon}{Series: a whole number, the most steps ahead to learn. The default
 learns up to a quarter of the history. Later steps are treated as this one, plus the trend.}
 
 \item{period}{Series: a whole number of steps in the season, or \code{NULL} to take it from the index.}
@@ -83,8 +83,8 @@ Each series is measured in units of its usual change. The trees only correct a s
 that is carried forward along any steady trend, so a rising series keeps rising.
 
 The last fifth of each series is held out, and no more than \code{\link[=conformalize]{conformalize()}} would take. The
-errors there, and on rows taken in by \code{\link[=advance]{advance()}}, give conformal intervals and the paths of
-\link[=simulate.foretide_fit]{simulate()}.
+errors there give the intervals and the paths of \link[=simulate.foretide_fit]{simulate()}, as in
+\code{\link[=model_ensemble]{model_ensemble()}}.
 }
 
 \section{What the verbs give}{
@@ -96,10 +96,9 @@ errors there, and on rows taken in by \code{\link[=advance]{advance()}}, give co
 \section{Limits}{
 
 A panel is thinned to 300,000 training rows. A series that is constant, or has fewer than four
-pairs of values a season apart, falls back to a baseline. Series that were not in the fit can't
-be forecast. \code{weights} are for tables only. Intervals are calibrated up to \code{horizon}, or as far
-as in \code{\link[=conformalize]{conformalize()}}. Beyond that they widen as a few long forecasts of the held-out stretch
-suggest, and are less sure to hold.
+pairs of values a season apart, falls back to a baseline. Series that were not in the fit need
+\code{\link[=advance]{advance()}} first. \code{weights} are for tables only. Past the length of the held-out stretch,
+intervals are extrapolated, and are less sure to hold.
 }
 
 \examples{

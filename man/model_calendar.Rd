@@ -65,15 +65,17 @@ little above the median. A series that comes near zero is first lifted by up to 
    Column \tab Meaning \cr
    \code{start} \tab When it begins. A date covers the whole day. Text is read on the index's clock. \cr
    \code{end} \tab Its last date or time. By default, \code{start}. \cr
-   \code{type} \tab \code{"window"} (the default), \code{"step"}, which lasts for ever, or \code{"ignore"}. \cr
+   \code{type} \tab \code{"window"} (the default), \code{"step"}, which lasts for ever, \code{"ignore"} or \code{"closed"}. \cr
+   \code{ongoing} \tab \code{TRUE} if it has no end yet, whatever \code{end} says. \cr
    \code{event} \tab A name. Rows of one name share an effect. \cr
    Key columns \tab The series that it applies to. By default, or if \code{NA}, all. \cr
 }
 
 
-The outcomes in a span to ignore are treated as missing. A planned event gets the effect of past
-ones of its name, and none if there were none. For other models, give the same table to
-\link[=fit.foretide_spec]{fit()}.
+The outcomes in a span to ignore are treated as missing. Those in a closure, past or planned,
+are zero, and a step that is closed in part loses that share. Any other planned event gets the
+effect of past ones of its name, and none if there were none. For other models, give the same
+table to \link[=fit.foretide_spec]{fit()}.
 }
 
 \section{What the verbs give}{

@@ -13,8 +13,8 @@ Their formulas and transforms may differ.}
 \item{method}{A string: \code{"weighted"}, \code{"mean"} or \code{"median"}.}
 
 \item{horizon}{Series: a whole number, the most steps ahead that you will forecast. By default
-intervals are calibrated as far as in \code{\link[=conformalize]{conformalize()}}, and weights as far as the held-out
-stretch goes. \code{\link[=backtest]{backtest()}} sets it for you.}
+weights and intervals are learnt as far as the held-out stretch goes. \code{\link[=backtest]{backtest()}} sets it for
+you.}
 
 \item{folds}{Tables: a whole number of folds.}
 }
@@ -27,11 +27,13 @@ An average of different models is usually more accurate than the one you would h
 \details{
 The members are first fitted without the last stretch of each series (as long as in
 \code{\link[=conformalize]{conformalize()}}), and forecast it from every origin. Their errors there give the weights, and
-those of the combination give conformal intervals. The members are then fitted again to all the
-rows.
+those of the combination correct the members' own spread, by a bounded factor that changes
+smoothly with the horizon. The members are then fitted again to all the rows.
 
 Members that share a transform, such as \code{log()}, are combined and scored on its scale. A span
-that any of them is told to ignore is missing to them all.
+that any of them is told to ignore is missing to them all, and they share their holidays and
+other events. A member without regressors forecasts what is left once the effects of another's
+are taken out, so that it does not water them down.
 }
 \section{Tables}{
 
@@ -45,7 +47,8 @@ the median.
 Each series has its own weights for near and far horizons. They fall steeply with a member's mean
 absolute error. The fewer errors a series has, the more its weights are shrunk towards those of
 the whole panel, and those towards equal. A member under 2\% is left out, as is one that fell back
-to a baseline in a series that another could fit.
+to a baseline in a series that another could fit. One whose forecast strays far from the others'
+loses its weight in that row.
 }
 
 \section{What the verbs give}{

@@ -67,7 +67,8 @@ and so is still the mean.}
 
 \item{quantile_levels}{A numeric vector of probabilities, for the quantile loss.}
 
-\item{interval}{A string: \code{"conformal"}, or \code{"quantile"} for the uncalibrated quantiles of a
+\item{interval}{A string: \code{"conformal"} for intervals from held-out errors, or \code{"quantile"} for
+the uncalibrated quantiles of a
 network with that loss. Those do not widen past \code{horizon}.}
 
 \item{validation}{A number from 0 to 0.5: the share of each series to hold out. Long series and
@@ -124,15 +125,12 @@ that are off.
 \section{Validation and intervals}{
 
 The last stretch of each series is held out. Training stops once the loss there has not improved
-for \code{patience} epochs, and the best weights are restored. The errors on that stretch, and on rows
-taken in later by \code{\link[=advance]{advance()}}, give the conformal intervals and the paths of
-\link[=simulate.foretide_fit]{simulate()}. Under the quantile loss, intervals may be skewed, and follow
-the width of the network's own. Errors are measured at least \code{horizon} steps ahead, and four
-weeks for daily data. Beyond that, a few long forecasts of the held-out rows say how fast to
-widen the intervals, which are then less sure to hold. To calibrate further, wrap the model in
-\code{\link[=conformalize]{conformalize()}}.
+for \code{patience} epochs, and the best weights are restored. The errors on that stretch give the
+intervals and the paths of \link[=simulate.foretide_fit]{simulate()}, as in \code{\link[=model_ensemble]{model_ensemble()}}. Past
+its length they are extrapolated, and less sure to hold. Under the quantile loss the intervals
+are conformal: they may be skewed, and follow the width of the network's own.
 
-With \code{validation = 0} there are no unseen errors, so conformal bounds are infinite, with a
+With \code{validation = 0} there are no unseen errors, so the bounds are infinite, with a
 warning, until \code{\link[=advance]{advance()}} has brought enough.
 
 If training diverges, the best weights so far are kept, with a warning. If it does so in its

@@ -61,7 +61,7 @@ the same cycles are run over fewer of them.}
 \item{holidays}{Series: a country code or a data frame of dates, as in \code{\link[=model_calendar]{model_calendar()}}; or
 \code{NULL}.}
 
-\item{horizon}{Series: a whole number, the most steps ahead to learn and calibrate. The default
+\item{horizon}{Series: a whole number, the most steps ahead to learn. The default
 learns up to a quarter of the history. Later steps are treated as this one, plus the trend.}
 
 \item{period}{Series: a whole number of steps in the season, or \code{NULL} to take it from the index.}

@@ -29,8 +29,8 @@ multiplicative for a series above zero, and otherwise additive.
 
 \link[=tidy.foretide_fit]{tidy()} has the smoothing weight \code{alpha}, the initial \code{level}, the \code{slope} of
 the drift, and the figure as \code{season1}, \code{season2} and so on, counted from the first observation.
-\code{glance()} has \code{method}, \code{sigma} and \code{nobs}. Intervals are normal, and treat the estimates as
-known.
+\code{glance()} has \code{method}, \code{sigma} and \code{nobs}. With a multiplicative season, \code{sigma} is a share of
+the forecast. Intervals are normal, and treat the estimates as known.
 }
 \section{Limits}{
 

@@ -100,8 +100,9 @@ accident_ratios <- function(seeds, specs = quick_models) {
       c(sum(ahead$.pred) / sum(truth), max(ahead$.pred_upper) / max(truth))
     }, c(0, 0))
     data.frame(
-      seed, step = attr(x, "step"), rows = sum(!x$future), accidents = toString(attr(x, "accidents")),
-      model = names(specs), forecast = ratios[1L, ], upper = ratios[2L, ], row.names = NULL
+      seed, step = attr(x, "step"), rows = sum(!x$future),
+      accidents = toString(attr(x, "accidents")), model = names(specs),
+      forecast = ratios[1L, ], upper = ratios[2L, ], row.names = NULL
     )
   }))
 }
@@ -121,7 +122,7 @@ public_task <- function(name, back = 0L) {
   rows$time <- as.Date(rows$time)
   regressors <- setdiff(names(rows), c("series", "time", "value"))
   last_known <- function(x) c(0, stats::na.omit(x))[cumsum(!is.na(x)) + 1L]
-  rows[regressors] <- lapply(rows[regressors], function(x) stats::ave(x + 0, rows$series, FUN = last_known))
+  for (x in regressors) rows[[x]] <- stats::ave(rows[[x]] + 0, rows$series, FUN = last_known)
   from_end <- stats::ave(seq_len(nrow(rows)), rows$series, FUN = function(i) rev(seq_along(i)))
   window <- (from_end - 1) %/% task$horizon - back
   spec <- model_auto(stats::reformulate(c("1", regressors), "value"), horizon = task$horizon)
@@ -137,7 +138,7 @@ public_task <- function(name, back = 0L) {
   mean(tapply(scored$loss, scored$window, mean, na.rm = TRUE)) / task$chronos2_ql
 }
 
-# Twice the mean pinball loss over the deciles. A row without a forecast gets its series' last value.
+# Twice the mean pinball loss over the deciles. A row with no forecast gets its series' last value.
 window_losses <- function(spec, past, ahead, season) {
   deciles <- 1:9 / 10
   model <- quietly(fit(spec, past, index = "time", key = "series"))

@@ -43,7 +43,9 @@ for (name in names(specs)) {
   report(paste("chicago_rides a year ahead at 90%,", name), answers = answer, checks = checks)
 }
 
-chronos <- c("car_parts/M/short", "covid_deaths/D/short", "ETT_1W", "walmart", "world_life_expectancy")
+chronos <- c(
+  "car_parts/M/short", "covid_deaths/D/short", "ETT_1W", "walmart", "world_life_expectancy"
+)
 for (name in chronos) {
   ratio <- public_task(name)
   answer <- sprintf("quantile loss %.2f of Chronos-2's", ratio)

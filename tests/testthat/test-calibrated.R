@@ -31,7 +31,8 @@ test_that("rows and totals are covered as claimed, and paths have the rows' boun
   # Three standard errors of 400 series.
   expect_within(tapply(covered(ahead), ahead$.horizon > 3, mean), 0.8, 0.06)
   withr::local_seed(1)
-  expect_within(mean(covered(forecast_total(model, data$future, id, level = 0.8, nsim = 500))), 0.8, 0.06)
+  totals <- forecast_total(model, data$future, id, level = 0.8, nsim = 500)
+  expect_within(mean(covered(totals)), 0.8, 0.06)
   paths <- matrix(simulate(model, 4000, 1, data$future[1:12, ])$.sim, 12)
   expect_within(rowMeans(paths < ahead$.pred_upper[1:12]), 0.9, 0.02)
 })
@@ -46,7 +47,8 @@ test_that("a system's total is wider where its series move together", {
 })
 
 test_that("intervals neither collapse nor explode after a flat stretch or a rough spell", {
-  flat <- with_values(months_of_rides(48), 1:48, c(rep(0, 30), 1, 0, 0, 0, 0, 0, 2, 0, 1, 0, 0, 3, 1, 0, 2, 4, 2, 6))
+  sales <- c(rep(0, 30), 1, 0, 0, 0, 0, 0, 2, 0, 1, 0, 0, 3, 1, 0, 2, 4, 2, 6)
+  flat <- with_values(months_of_rides(48), 1:48, sales)
   upper <- forecast(fit_rough(flat, model_auto(y ~ 1)), horizon = 12, level = 0.8)$.pred_upper
   expect_true(all(upper > 3 & upper < 20))
 
@@ -86,7 +88,8 @@ test_that("a member that strays far from the others loses its weight", {
 
 test_that("a route with a day or two behind it has a wide interval", {
   rides <- cbind(days_of_rides(), route = "old")
-  joined <- advance(fit_rough(rides, model_auto(y ~ 1), key = "route"), transform(rides[500, ], route = "new"))
+  model <- fit_rough(rides, model_auto(y ~ 1), key = "route")
+  joined <- advance(model, transform(rides[500, ], route = "new"))
   totals <- withr::with_seed(1, forecast_total(joined, horizon = 28, by = route))
   expect_gt(totals$.pred_upper[[1]] / totals$.pred[[1]], 1.3)
 })

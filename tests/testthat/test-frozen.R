@@ -1,3 +1,5 @@
+intervals <- c(".pred_lower", ".pred_upper", ".pred_q30", "total", "simulate")
+
 # Release 0.1.0's answers hold, from new fits and from its own, except for these.
 changed_since_release <- list(
   # `.pred` was a median, from a multiplicative calendar model or a robust loss.
@@ -12,18 +14,19 @@ changed_since_release <- list(
   # A series that fell back to a baseline is drawn apart from the others.
   fallback = list(cases = "fallback", parts = c("total", "simulate")),
   # Past the calibrated horizon, the size of recent errors now fades.
-  beyond = list(cases = "pid", parts = c(".pred_lower", ".pred_upper", ".pred_q30", "total", "simulate")),
+  beyond = list(cases = "pid", parts = intervals),
   # These gave zeros for errors of unknown size, and errors without a class.
   faults = list(cases = c("table_custom", "multiplicative"), parts = c("residuals", "components"))
 )
 
 # A new fit differs in these too, where one that the release saved does not.
-intervals <- c(".pred_lower", ".pred_upper", ".pred_q30", "total", "simulate")
 changed_in_new_fits <- list(
   # Their intervals are calibrated by band of horizons.
   calibrated = list(cases = c("gru", "mlp", "boost"), parts = intervals),
   # Its errors follow a multiplicative season, and so its mean under a transform does too.
-  theta = list(cases = "theta", parts = c(intervals, ".pred", "fitted", "residuals", "glance", "print")),
+  theta = list(
+    cases = "theta", parts = c(intervals, ".pred", "fitted", "residuals", "glance", "print")
+  ),
   # Regressors are taken out for every member, and the weights are learnt on more horizons.
   ensembles = list(
     cases = c("ensemble", "median", "nested", "auto", "auto_log", "conformal_auto"),
@@ -71,7 +74,8 @@ test_that("backtests, folds and other packages' models answer as the release did
     answers$leaderboard <- of_others(answers$leaderboard[names(answers$leaderboard) != "elo"])
     answers
   }
-  expect_equal(without_ensemble(frozen_comparisons()), without_ensemble(release$comparisons), tolerance = 1e-5)
+  expected <- without_ensemble(release$comparisons)
+  expect_equal(without_ensemble(frozen_comparisons()), expected, tolerance = 1e-5)
 })
 
 test_that("a fit from the release can be wrapped again, and is then in today's format", {

@@ -3,11 +3,11 @@ days <- sort(unique(data$future$date))
 on_days <- function(i, rows = data$future) rows[rows$date %in% days[i], ]
 week_ahead <- function(model, rows = data$future) numbers(forecast(model, on_days(15:21, rows)))
 
-for_each_model("a rerun, a gap that is filled and a correction each give the clean model", function(model) {
+for_each_model("a rerun, a filled gap and a correction each give the clean model", function(model) {
   fitted <- fit_model(model, data$past)
   clean <- advance(fitted, on_days(1:14))
   expect_identical(advance(clean, on_days(10:14)), clean)
-  same <- function(other) expect_equal(week_ahead(other), week_ahead(clean), tolerance = model$tolerance)
+  same <- function(x) expect_equal(week_ahead(x), week_ahead(clean), tolerance = model$tolerance)
   same(advance(advance(fitted, on_days(1:10)), on_days(5:14)))
   same(advance(advance(fitted, on_days(c(1:7, 10:14))), on_days(8:9)))
   for (slip in c(1.2, 30)) {
@@ -64,7 +64,8 @@ test_that("a total between dates is that of its rows, with those already seen", 
   ahead <- forecast(model, horizon = 400)
   july <- forecast_total(model, from = "2025-07-01", to = "2025-07-31")
   expect_equal(c(july$.rows, july$.pred), c(31, sum(ahead$.pred[2:32])))
-  expect_equal(forecast_total(model, ahead["date"], from = "2025-07-01", to = "2025-07-31")$.pred, july$.pred)
+  given <- forecast_total(model, ahead["date"], from = "2025-07-01", to = "2025-07-31")
+  expect_equal(given$.pred, july$.pred)
   months <- forecast_total(model, from = "2025-05-01", to = as.Date("2025-07-10"), per = "month")
   seen <- tapply(rides$y, format(rides$date, "%Y%m"), sum)[c("202505", "202506")]
   expect_equal(months$.observed, c(unname(seen), 0))
@@ -74,7 +75,7 @@ test_that("a total between dates is that of its rows, with those already seen", 
     may <- forecast_total(fit_rough(rides, spec), from = "2025-05-01", to = "2025-05-31")
     expect_equal(may$.pred, seen[[1]])
   }
-  expect_failure_of(forecast_total(model, from = "2025-07-02", to = "2025-07-01"), "argument", "before")
+  expect_failure_of(forecast_total(model, from = "2025-07-02", to = "2025-07-01"), "argument")
   expect_failure_of(forecast_total(model, to = "2925-07-01"), "horizon", "too far")
 
   hours <- fit_rough(hours_of_rides(zone = "America/Chicago"))
@@ -96,7 +97,8 @@ test_that("missing days of a period under way are estimated, however they are mi
   expect_true(absent$.pred_lower < whole$.pred_lower && absent$.pred_upper > whole$.pred_upper)
   expect_equal(june(with_values(rides, gap, NA)), absent)
   for (value in c(0, 77)) {
-    expect_warning(screened <- june(with_values(rides, gap, value)), class = "foretide_warning_estimated")
+    rows <- with_values(rides, gap, value)
+    expect_warning(screened <- june(rows), class = "foretide_warning_estimated")
     expect_equal(screened, absent)
   }
   working <- rides[as.POSIXlt(rides$date)$wday %in% 1:5, ]

@@ -6,7 +6,9 @@ with_service <- function(n = 507) {
   transform(rows, y = y * service / 100)
 }
 
-change <- function(model, base, other) sum(forecast(model, other)$.pred) / sum(forecast(model, base)$.pred)
+change <- function(model, base, other) {
+  sum(forecast(model, other)$.pred) / sum(forecast(model, base)$.pred)
+}
 
 test_that("a service cut has its whole effect, whichever members can read it", {
   rows <- with_service()
@@ -38,7 +40,8 @@ test_that("so does a holiday that one member was told of", {
 test_that("among many regressors, those that are only noise have next to no effect", {
   rows <- with_service()
   rows[paste0("x", 1:8)] <- withr::with_seed(3, matrix(rnorm(507 * 8), 507))
-  model <- fit_rough(rows[1:500, ], model_auto(reformulate(c("log(service)", paste0("x", 1:8)), "y")))
+  formula <- reformulate(c("log(service)", paste0("x", 1:8)), "y")
+  model <- fit_rough(rows[1:500, ], model_auto(formula))
   future <- rows[501:507, ]
   expect_within(change(model, future, transform(future, service = 0.85 * service)), 0.85, 0.01)
   expect_within(change(model, future, replace(future, paste0("x", 1:8), 3)), 1, 0.01)
@@ -51,7 +54,9 @@ test_that("a regressor that hardly moved is held near its range, with a warning"
   rows$fare <- c(2 + 0.001 * (1:400 %% 50 == 0), rep(2.5, 7))
   for (make in regressing) {
     model <- fit_rough(rows[1:400, ], make(y ~ fare))
-    expect_warning(ahead <- forecast(model, rows[401:407, ]), "fare", class = "foretide_warning_extrapolation")
+    expect_warning(
+      ahead <- forecast(model, rows[401:407, ]), "fare", class = "foretide_warning_extrapolation"
+    )
     expect_within(mean(ahead$.pred) / usual_day, 1, 0.15)
   }
   # A model that is stated in full keeps its slope, and is as unsure as it should be.
@@ -71,7 +76,8 @@ test_that("a sure slope is followed far out, but not through a logarithm", {
     model <- fit_rough(rows[1:400, ], make(log(y) ~ x))
     ahead <- quietly(forecast(model, rows[401:407, ]))
     expect_lt(max(ahead$.pred_upper), 40 * max(rows$y[1:400]))
-    expect_within(mean(quietly(simulate(model, 500, 1, rows[401:407, ]))$.sim) / mean(ahead$.pred), 1, 0.1)
+    paths <- quietly(simulate(model, 500, 1, rows[401:407, ]))
+    expect_within(mean(paths$.sim) / mean(ahead$.pred), 1, 0.1)
   }
 })
 
@@ -87,7 +93,8 @@ test_that("regressors that all but fix each other can't carry a forecast off", {
 
 test_that("a trend under a logarithm stays in reach, and a straight one goes on", {
   rising <- transform(days_of_rides(100), y = y * exp(seq_len(100) / 30))
-  for (spec in list(model_auto(log(y) ~ 1), model_ets(log(y) ~ 1), model_baseline(log(y) ~ 1, "drift"))) {
+  drift <- model_baseline(log(y) ~ 1, "drift")
+  for (spec in list(model_auto(log(y) ~ 1), model_ets(log(y) ~ 1), drift)) {
     ahead <- forecast(fit_rough(rising, spec), horizon = 500)
     expect_lt(max(numbers(ahead)), 30 * max(rising$y))
     expect_true(all(ahead$.pred <= ahead$.pred_upper))

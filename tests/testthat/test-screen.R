@@ -48,9 +48,11 @@ test_that("what is ordinary for a series is data", {
   day <- format(long$date, "%m%d")
   hours <- hours_of_rides()
   ordinary <- list(
-    clean = long, noisy = days_of_rides(noise = 0.6), sparse = transform(long, y = rpois(1200, 0.2)),
+    clean = long, noisy = days_of_rides(noise = 0.6),
+    sparse = transform(long, y = rpois(1200, 0.2)),
     lumpy = transform(long, y = rbinom(1200, 1, 0.3) * y),
-    christmas = with_values(long, day == "1225", 0), parade = with_values(long, day == "0317", 4000),
+    christmas = with_values(long, day == "1225", 0),
+    parade = with_values(long, day == "0317", 4000),
     winters = with_values(long, day > "1031" | day < "0401", 0),
     summers = transform(long, y = round(y * ifelse(day > "0620" & day < "0901", 0.3, 1))),
     matches = with_values(long, seq(5, 1200, by = 23), 3000),
@@ -131,10 +133,13 @@ for_each_model("a closure is zero, past or planned", function(model) {
     start = c("2021-05-01", "2021-07-31"), end = c("2021-05-20", "2021-08-01"), type = "closed",
     route = "red"
   )
-  is_shut <- function(rows, i) rows$route == "red" & rows$date >= closed$start[i] & rows$date <= closed$end[i]
+  is_shut <- function(rows, i) {
+    rows$route == "red" & rows$date >= closed$start[[i]] & rows$date <= closed$end[[i]]
+  }
   past <- transform(data$past, rides = ifelse(is_shut(data$past, 1), 0, rides))
   fitted <- fit_model(model, past, log(rides) ~ temp, events = closed)
-  gappy <- fit_model(model, transform(past, rides = ifelse(rides == 0, NA, rides)), log(rides) ~ temp)
+  past$rides[past$rides == 0] <- NA
+  gappy <- fit_model(model, past, log(rides) ~ temp)
   expect_equal(
     numbers(forecast(fitted, data$future)),
     numbers(forecast(gappy, data$future)) * !is_shut(data$future, 2),
@@ -152,7 +157,9 @@ test_that("a closure for part of a month takes its share", {
 test_that("a model that is stated in full takes the data as given, and says what it saw", {
   rows <- accidents[["spike 120-120"]]
   for (spec in list(model_linear(y ~ 1), model_mixed(y ~ 1), model_arima(y ~ 1, c(0, 0, 0)))) {
-    expect_warning(model <- fit(spec, rows, date), "as they are", class = "foretide_warning_anomalies")
+    expect_warning(
+      model <- fit(spec, rows, date), "as they are", class = "foretide_warning_anomalies"
+    )
     expect_equal(forecast(model, horizon = 1)$.pred, mean(rows$y))
     expect_equal(anomalies(model)$kind, "spike")
     screened <- fit(spec, rows, date, screen = TRUE)
@@ -207,13 +214,16 @@ test_that("anomalies are drawn, and one series' rows hold nothing of another's",
 
 test_that("a fall in the last two months is a shift, and in the last alone a slip", {
   months <- months_of_rides()
-  falling <- function(shares) with_values(months, 121 - rev(seq_along(shares)), round(shares * tail(months$y, length(shares))))
+  falling <- function(shares) {
+    transform(months, y = round(y * c(rep(1, 120 - length(shares)), shares)))
+  }
   expect_equal(found_in(falling(0.2)), "spike 120-120")
   expect_equal(found_in(falling(c(0.55, 0.2, 0.2))), "level shift 118-120")
   rows <- do.call(rbind, lapply(1:12, function(route) {
     transform(months_of_rides(seed = route), y = y * rep(c(1, 0.25), c(118, 2)), route = route)
   }))
-  total <- withr::with_seed(1, forecast_total(fit_rough(rows, model_auto(y ~ 1), key = "route"), horizon = 12))
+  model <- fit_rough(rows, model_auto(y ~ 1), key = "route")
+  total <- withr::with_seed(1, forecast_total(model, horizon = 12))
   expect_within(total$.pred / (144 * 2e4), 0.25, 0.02)
   # Routes that fell together may come back together.
   expect_gt(total$.pred_upper / total$.pred, 1.4)
@@ -224,7 +234,7 @@ test_that("most series may have ended, an event may say otherwise, and a stray d
   three <- rbind(route("a", 500), route("b", 300), route("c", 200))
   status <- function(model) glance(model)$.status
   expect_equal(status(fit_rough(three, key = "route")), c("ok", "ended", "ended"))
-  paused <- data.frame(start = rides$date[[301]], end = rides$date[[500]], type = "ignore", route = "b")
+  paused <- data.frame(start = rides$date[301], end = rides$date[500], type = "ignore", route = "b")
   expect_equal(status(fit_rough(three, key = "route", events = paused)), c("ok", "ok", "ended"))
 
   model <- fit_rough(rbind(route("a", 500), route("b", 500)), key = "route")
