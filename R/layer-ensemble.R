@@ -133,7 +133,7 @@ combine_members <- function(layer, dists, targets, with_sd = layer$has_sd) {
     overall <- by_member(series_weights(layer$weights, n), targets$series)
     exp(weighted_rows(lapply(sds, log), overall[names(sds)]))
   }
-  if (!is.null(sd) && layer$method == "weighted" && !is.null(later_of(targets))) {
+  if (!is.null(sd) && layer$method == "weighted" && is.null(targets$origin)) {
     weights <- without_strays(weights, lapply(dists, dist_centre), sd)
   }
   combined <- dist_combine(dists, if (layer$method != "median") weights, names(sds))

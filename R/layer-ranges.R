@@ -12,13 +12,15 @@ tied_share <- 0.02
 
 with_ranges <- function(engine, past) {
   engine$ranges <- NULL
-  x <- if (!is.null(timeline_of(past)) && !spec_can(engine$spec, "new_series")) regressors_of(past)
+  # Linear and mixed models know their own slopes' errors, and a user's function reads its columns.
+  is_held <- !is.null(timeline_of(past)) && !any(c("new_series", "outcome") %in% engine$spec$can)
+  x <- if (is_held) regressors_of(past)
   if (length(x) == 0L) {
     return(engine)
   }
   seen <- !is.na(past$y)
-  ties <- find_ties(x[seen, , drop = FALSE])
-  shared <- overlaps(x[seen, , drop = FALSE])
+  given <- x[seen, , drop = FALSE]
+  ties <- find_ties(given)
   x <- x - tied_parts(x, ties)
   slopes <- engine_slopes(engine)
   group <- seen * if (is.null(slopes)) 1L else past$series
@@ -31,6 +33,8 @@ with_ranges <- function(engine, past) {
     replace(array(0, dim(ranges$low)), cells[known], values[known] %|% 0)
   }
   t_value <- abs(by_term(slopes$estimate / slopes$std.error))
+  kept <- colSums(t_value) > 0
+  shared <- replace(0 * kept, kept, if (any(kept)) overlaps(given[, kept, drop = FALSE]) else 0)
   ranges$evidence <- structure(t_value * rep(shared, each = n), dimnames = dimnames(x))
   ranges$leeway <- 1 + pmax(t_value - 2, 0) / 2
   ranges$doubt <- (ranges$high - ranges$low) * by_term(slopes$std.error)

@@ -21,17 +21,21 @@ within_reach <- function(dist, past, targets, excess = NULL, stretch = NULL, hol
     bounds <- vec_slice(series_bounds(past, transform), targets$series)
     low <- bounds$low
     high <- bounds$high
-    if (!holds_centre) {
-      low <- pmin(low, transform$inverse(centre))
-      high <- pmax(high, transform$inverse(centre))
-    }
     # A record may be broken by half, and a trend may run at twice its pace so far.
     room <- ifelse(low >= 0, high / 2, high - low) + (high - low) * (excess %||% 0) +
       2 * bounds$pace * targets$horizon
-    top <- transform$forward(high + room)
-    moved <- pmin(centre, top, na.rm = TRUE) + 0 * centre
-    if (!dist_is_transformed(dist)) moved <- pmax(moved, low - room, na.rm = TRUE) + 0 * centre
-    widest <- (transform$forward(high + 2 * room) - moved) / dist_upper_reach(dist)
+    top <- high + 2 * room
+    if (holds_centre) {
+      moved <- pmin(centre, transform$forward(high + room), na.rm = TRUE) + 0 * centre
+      if (!dist_is_transformed(dist)) moved <- pmax(moved, low - room, na.rm = TRUE) + 0 * centre
+    } else {
+      level <- transform$inverse(centre)
+      top <- pmax(top, level + pmax(room, (low >= 0) * 2 * level))
+    }
+    # Old records say little of a series that has since fallen far.
+    lately <- pmax(bounds$recent, transform$inverse(moved), high / 10, na.rm = TRUE)
+    top <- ifelse(low >= 0, pmin(top, 3 * lately + 2 * room - high), top)
+    widest <- (transform$forward(top) - moved) / dist_upper_reach(dist)
     ratio <- pmin(ratio, replace(widest, room == 0 | widest == 0, NA), na.rm = TRUE)
   }
   if (any(moved != centre | ratio != 1, na.rm = TRUE)) {
@@ -42,8 +46,8 @@ within_reach <- function(dist, past, targets, excess = NULL, stretch = NULL, hol
   }
 }
 
-# For each series: its `low` and `high` outcomes, and the `pace` at which it has set records, from
-# the first third of its steps to the last. A fall counts only if it has gone below zero.
+# For each series: its `low` and `high` outcomes, the highest in the `recent` third of its steps,
+# and the `pace` at which it has set records since the first. A fall counts only below zero.
 series_bounds <- function(past, transform) {
   seen <- past$series * !is.na(past$y)
   n <- n_series(past)
@@ -58,7 +62,8 @@ series_bounds <- function(past, transform) {
   over_thirds <- function(find, x) find(x[, 1L], x[, 2L], x[, 3L], na.rm = TRUE)
   low <- over_thirds(pmin, lows)
   change <- pmax(highs[, 3L] - highs[, 1L], (low < 0) * (lows[, 1L] - lows[, 3L]), 0, na.rm = TRUE)
-  data_frame(low = low, high = over_thirds(pmax, highs), pace = 1.5 * change / span)
+  high <- over_thirds(pmax, highs)
+  data_frame(low = low, high = high, recent = highs[, 3L], pace = 1.5 * change / span)
 }
 
 # `change` has a new `dist` for a sampler's, and the function to `move` its paths.

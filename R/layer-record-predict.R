@@ -7,7 +7,7 @@ recorded_dist <- function(record, scaled, dist, targets, probs) {
   # No mean lies further from the median than the mean error does.
   bias <- dist_part(dist, "bias")
   if (!is.null(bias)) bias <- sign(bias) * pmin(abs(bias), scaled$size, na.rm = TRUE)
-  dist <- dist_with(dist, sd = (dist_sd(dist) %||% sd) %|% sd, bias = bias)
+  dist <- dist_with(dist, sd = (dist_own_sd(dist) %||% sd) %|% sd, bias = bias)
   if (length(probs) == 0L) {
     return(dist)
   }

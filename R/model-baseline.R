@@ -3,6 +3,7 @@
 #' The simple forecasts that any other model has to beat, fitted to each series alone.
 #'
 #' * `"seasonal"` repeats the latest value from the same point in the season, such as last Monday's.
+#'   Where there is none, it repeats the latest of all.
 #' * `"naive"` repeats the latest value.
 #' * `"drift"` adds the average change per step to the latest value.
 #' * `"mean"` gives the average of the training rows.
@@ -74,7 +75,16 @@ coded_baselines <- function(fits) {
 
 #' @export
 series_predict.foretide_baseline_engine <- function(engine, fits, past, target, shocks) {
-  baseline_predict(coded_baselines(fits), past, target, shocks, new_runtime("Forecasting"))
+  predict <- function(fits) {
+    baseline_predict(coded_baselines(fits), past, target, shocks, new_runtime("Forecasting"))
+  }
+  own <- predict(fits)
+  if (!is.null(target$in_past) || !anyNA(own[[1L]]) || all(fits$period == 1)) {
+    return(own)
+  }
+  # A point of the season that has never been observed gets the latest value.
+  latest <- predict(replace(fits, c("method", "period"), list("naive", 1)))
+  Map(own, latest, f = function(seasonal, naive) ifelse(is.na(own[[1L]]), naive, seasonal))
 }
 
 # What stands in for the `series` that another model could not fit (layer-fallback.R).

@@ -112,7 +112,7 @@ test_that("an AR term over levels equals one over their numbers", {
 test_that("90% intervals cover at short and long horizons", {
   rows <- ar_panel(2000, 60)
   spec <- model_mixed(y ~ x + (1 | g) + ar1(t | g))
-  model <- fit(spec, rows[rows$t <= 30, ], index = t, key = g)
+  model <- fit(spec, rows[rows$t <= 30, ], index = t, key = g, screen = FALSE)
   ahead <- forecast(model, rows[rows$t > 30, ], level = 0.9)
   covered <- with(ahead, tapply(y > .pred_lower & y < .pred_upper, .horizon, mean))
   expect_true(all(abs(covered[c(1, 2, 30)] - 0.9) < 0.02))

@@ -96,7 +96,9 @@ test_that("a trend under a logarithm stays in reach, and a straight one goes on"
   drift <- model_baseline(log(y) ~ 1, "drift")
   for (spec in list(model_auto(log(y) ~ 1), model_ets(log(y) ~ 1), drift)) {
     ahead <- forecast(fit_rough(rising, spec), horizon = 500)
-    expect_lt(max(numbers(ahead)), 30 * max(rising$y))
+    # Unbounded, the last forecast would be 17 million times the record.
+    expect_lt(max(ahead$.pred), 20 * max(rising$y))
+    expect_lt(max(ahead$.pred_upper), 3 * max(ahead$.pred))
     expect_true(all(ahead$.pred <= ahead$.pred_upper))
   }
   straight <- transform(rising, y = 10 * seq_len(100) + y %% 3)

@@ -244,3 +244,9 @@ test_that("most series may have ended, an event may say otherwise, and a stray d
   undone <- advance(leapt, transform(stray, y = NA), revise = TRUE)
   expect_equal(numbers(forecast(undone, horizon = 3)), numbers(forecast(model, horizon = 3)))
 })
+
+test_that("a month that was seen once, and screened out, is still forecast", {
+  rows <- with_values(months_of_rides(19), 10, 100)
+  ahead <- forecast(fit_rough(rows, model_baseline(y ~ 1)), horizon = 3)
+  expect_equal(ahead$.pred, rows$y[c(8, 9, 19)])
+})
