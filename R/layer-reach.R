@@ -22,9 +22,9 @@ within_reach <- function(dist, past, targets, excess = NULL, stretch = NULL, hol
     low <- bounds$low
     high <- bounds$high
     # A record may be broken by half, and a trend may run at twice its pace so far.
-    room <- ifelse(low >= 0, high / 2, high - low) + (high - low) * (excess %||% 0) +
-      2 * bounds$pace * targets$horizon
-    top <- high + 2 * room
+    slack <- ifelse(low >= 0, high / 2, high - low) + (high - low) * (excess %||% 0)
+    room <- slack + 2 * bounds$pace * targets$horizon
+    top <- high + room + slack
     if (holds_centre) {
       moved <- pmin(centre, transform$forward(high + room), na.rm = TRUE) + 0 * centre
       if (!dist_is_transformed(dist)) moved <- pmax(moved, low - room, na.rm = TRUE) + 0 * centre
@@ -34,7 +34,7 @@ within_reach <- function(dist, past, targets, excess = NULL, stretch = NULL, hol
     }
     # Old records say little of a series that has since fallen far.
     lately <- pmax(bounds$recent, transform$inverse(moved), high / 10, na.rm = TRUE)
-    top <- ifelse(low >= 0, pmin(top, 3 * lately + 2 * room - high), top)
+    top <- ifelse(low >= 0, pmin(top, 3 * lately + room + slack - high), top)
     widest <- (transform$forward(top) - moved) / dist_upper_reach(dist)
     ratio <- pmin(ratio, replace(widest, room == 0 | widest == 0, NA), na.rm = TRUE)
   }

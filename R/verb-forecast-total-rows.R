@@ -1,27 +1,26 @@
 # The rows that go into a total: those to forecast, and those of its period that are already past.
 
-# `from` and `to` as a placed event (data-events.R) that covers the times between; or NULL.
+# `from` and `to`, each as a placed event (data-events.R), or absent.
 total_dates <- function(history, from, to) {
   given <- without_nulls(list(from = from, to = to))
-  if (length(given) == 0L) {
-    return(NULL)
-  }
-  if (!has_index(history)) {
-    fail("no_index", "{.arg {names(given)}} need{?s/} a time: give {.fn fit} an {.arg index}.")
-  }
-  ends <- Map(given, names(given), f = function(time, arg) {
-    is_number <- history$timeline$unit == "number"
-    if (length(time) != 1L || is.na(time) || is_bare_numeric(time) != is_number) {
-      fail_argument(time, arg, if (is_number) "a number, as the index is" else "one date or time")
-    }
-    as_time(time, arg)
-    place_events(list(as_events(data_frame(start = time))), history, "window")
-  })
-  dates <- list(from = ends$from, to = ends$to)
-  if (length(ends) == 2L && ends$from$by_day == ends$to$by_day && ends$to$end < ends$from$start) {
+  dates <- Map(place_date, given, names(given), list(history))
+  if (identical(dates$from$by_day, dates$to$by_day) && isTRUE(dates$to$end < dates$from$start)) {
     fail("argument", "{.arg to} must not come before {.arg from}.")
   }
   dates
+}
+
+place_date <- function(time, arg, history) {
+  if (!has_index(history)) {
+    fail("no_index", "{.arg {arg}} needs a time: give {.fn fit} an {.arg index}.")
+  }
+  is_number <- history$timeline$unit == "number"
+  if (length(time) != 1L || is.na(time) || is_bare_numeric(time) != is_number) {
+    fail_argument(time, arg, if (is_number) "a number, as the index is" else "one date or time")
+  }
+  # Text that is no date is refused by its own name.
+  as_time(time, arg)
+  place_events(list(as_events(data_frame(start = time))), history, "window")
 }
 
 # Whether each time stamp lies between the `dates`.
@@ -99,7 +98,7 @@ asked_rows <- function(asked) {
 #' @param asked A list from `total_targets()`.
 #' @param labels A data frame from `total_labels()`, for those rows.
 #' @param grouping A list of `by`, `per` and `year_start`.
-#' @param dates A list from `total_dates()`, or `NULL`.
+#' @param dates A list from `total_dates()`.
 #' @return `NULL` if `from` has no such rows. Otherwise a list with, for each: its `labels`, its
 #'   `observed` outcome, whether it is `missing`, and the `mean` and `sd` of its true outcome.
 #' @noRd

@@ -39,19 +39,24 @@ with_own_memory <- function(rows, memory, drop_levels = TRUE) {
   if (!is.data.frame(rows)) {
     return(rows)
   }
-  series <- if (!is.null(memory) && all(memory$key %in% names(rows))) {
-    keys <- new_data_frame(.subset(rows, memory$key), n = nrow(rows))
-    tryCatch(match_keys(vec_unique(keys), memory$keys), foretide_error = function(cause) NULL)
-  }
-  series <- sort(unique(series))
+  series <- remembered_series(rows, memory)
   if (drop_levels && length(series) > 0L && length(series) < n_series(memory)) {
-    for (name in names(Filter(is.factor, keys))) rows[[name]] <- droplevels(keys[[name]])
+    for (name in names(Filter(is.factor, .subset(rows, memory$key)))) {
+      rows[[name]] <- droplevels(rows[[name]])
+    }
   }
   kept <- if (length(series) > 0L && inherits(rows, "foretide_results")) {
     structure(list(keep_series(memory, series)), class = "foretide_memory")
   }
   attr(attr(rows, "class"), "memory") <- kept
   rows
+}
+
+remembered_series <- function(rows, memory) {
+  if (!is.null(memory) && all(memory$key %in% names(rows))) {
+    keys <- vec_unique(new_data_frame(.subset(rows, memory$key), n = nrow(rows)))
+    sort(tryCatch(match_keys(keys, memory$keys), foretide_error = function(cause) NULL))
+  }
 }
 
 keep_series <- function(memory, series) {

@@ -36,9 +36,10 @@ Rcpp::List conformal_scale(const Rcpp::NumericVector& errors, int period,
   arma::cube output = with_scores ? view_cube(scores) : arma::cube();
   const conformal::Sizes sizes =
       conformal::scale_errors(view_cube(errors), period, targets, output);
-  return Rcpp::List::create(
-      Rcpp::Named("scores") = scores, Rcpp::Named("size") = to_r(sizes.coming),
-      Rcpp::Named("lasting") = to_r(sizes.lasting), Rcpp::Named("season") = to_r(sizes.season));
+  const Rcpp::NumericMatrix season(static_cast<int>(sizes.lasting.size()), period,
+                                   sizes.season.begin());
+  return Rcpp::List::create(Rcpp::Named("scores") = scores, Rcpp::Named("size") = sizes.coming,
+                            Rcpp::Named("lasting") = sizes.lasting, Rcpp::Named("season") = season);
 }
 
 // [[Rcpp::export(rng = false)]]

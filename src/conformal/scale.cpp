@@ -129,15 +129,15 @@ Sizes scale_errors(const arma::cube& errors, arma::uword period, const std::vect
   // A rough spell widens next week's intervals, and not next year's.
   const double decay = std::sqrt(recent_decay(period));
   const std::size_t scored = std::max<std::size_t>(scores.n_slices, 1);
-  Sizes result{arma::vec(targets.size()), arma::vec(sizes.size()), arma::mat(sizes.size(), period)};
-  for (arma::uword i = 0; i < targets.size(); ++i) {
-    const std::size_t horizon = targets[i].horizon;
-    const double memory = std::pow(decay, horizon - std::min(horizon, scored));
-    result.coming[i] = size_of(sizes, targets[i].series, errors.n_cols + horizon - 1, memory);
+  Sizes result;
+  for (const Target& target : targets) {
+    const double memory = std::pow(decay, target.horizon - std::min(target.horizon, scored));
+    const arma::uword time = errors.n_cols + target.horizon - 1;
+    result.coming.push_back(size_of(sizes, target.series, time, memory));
   }
-  for (arma::uword s = 0; s < sizes.size(); ++s) {
-    result.lasting[s] = sizes[s].usual();
-    for (arma::uword k = 0; k < period; ++k) result.season.at(s, k) = sizes[s].season(k);
+  for (const ErrorSize& size : sizes) result.lasting.push_back(size.usual());
+  for (arma::uword phase = 0; phase < period; ++phase) {
+    for (const ErrorSize& size : sizes) result.season.push_back(size.season(phase));
   }
   return result;
 }

@@ -19,9 +19,12 @@ struct Target {
 };
 
 struct Sizes {
-  arma::vec coming;   // for each target, which lies after the last time
-  arma::vec lasting;  // for each series, over the long run
-  arma::mat season;   // factors for each series and point of the season, from the first time's
+  // For each target, which lies after the last time.
+  std::vector<double> coming;
+  // For each series, over the long run.
+  std::vector<double> lasting;
+  // Column-major factors for each series and point of the season, from the first time's.
+  std::vector<double> season;
 };
 
 // The sizes that each series' errors give reason to expect. Unless `scores` is empty, it gets each

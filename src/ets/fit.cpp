@@ -151,7 +151,7 @@ Fit fit_theta(const Series& series, Kind season, bool test_season, std::size_t p
   if (season == Kind::kMultiplicative) {
     // The errors then follow the season too. The forecasts are the same either way.
     model.form.error = Kind::kMultiplicative;
-    const Fit relative = assess(sample, model, 3 + figure.size());
+    Fit relative = assess(sample, model, 3 + figure.size());
     if (relative.status == Status::kOk) return relative;
     model.form.error = Kind::kAdditive;
   }
