@@ -45,7 +45,9 @@ effects_on <- function(layer, history, later = NULL) {
   effects$shift <- replace(effects$shift + (panel$offset %||% 0), !panel$complete, NA)
   effects$stretch <- held$stretch
   if (!is.null(later) && "regressors" %in% layer$parts) {
-    effects$excess <- if (is.null(panel$offset)) held$excess
+    # The inner layer has bounded the rest, and effects within their ranges need no bound.
+    is_bounded <- is.null(panel$offset) && !is.null(held$excess)
+    effects$excess <- if (is_bounded) replace(held$excess, held$excess == 0, Inf)
     effects$held <- held$term
     reason <- unusable_reasons(engine, past, panel, later_targets(later))
     effects$reason <- replace(reason, panel$complete & !layer$is_own, NA)
