@@ -60,7 +60,12 @@ without_effects <- function(layer, history, effects = effects_on(layer, history)
   transform <- transform_of(layer$explainer$engine$blueprint$outcome)
   y <- outcome_values(history)
   moved <- which(!effects$shift %in% 0 | effects$factor != 1)
-  y[moved] <- transform$inverse(((transform$forward(y) - effects$shift) / effects$factor)[moved])
+  given <- transform$forward(y)
+  rest <- (given - effects$shift) / effects$factor
+  # A factor is about a point just below zero. It must not take a small outcome below that, or the
+  # inner models would lose their multiplicative forms.
+  least <- ifelse(effects$factor > 1, given / effects$factor / 4, -Inf)
+  y[moved] <- transform$inverse(pmax(rest, least)[moved])
   history$data[[history$outcome]] <- y
   history$mark[is.na(y) & history$mark == marks[["observed"]]] <- marks[["missing"]]
   history

@@ -98,7 +98,18 @@ state_block <- function(state, rows) {
   )
 }
 
+fail_redundant <- function() {
+  fail("convergence", c(
+    "The likelihood can't be computed, because some terms are nearly redundant.",
+    i = "Remove or rescale regressors that nearly repeat others."
+  ))
+}
+
+# `result` is a call to the core. Rows that come after the fit can take away its likelihood too.
 within_limits <- function(result) {
+  withCallingHandlers(result, "C++Error" = function(cause) {
+    if (conditionMessage(cause) == "likelihood") fail_redundant()
+  })
   if (!is.null(result$excess)) {
     fail("too_large", c(
       "The model needs {big_number(result$excess)} effects at once, which is too many.",

@@ -101,12 +101,7 @@ engine_fit.foretide_mixed_engine <- function(engine, past) {
   learnt$restricted <- engine$spec$settings$method == "REML" && nrow(rows) > length(learnt$ols)
   problem <- mixed_problem(learnt, rows, relative_weights(learnt, rows))
   found <- within_limits(mixed_fit(problem, new_runtime("Fitting the mixed model")))
-  if (!is.finite(found$deviance)) {
-    fail("convergence", c(
-      "The likelihood can't be computed, because some terms are nearly redundant.",
-      i = "Remove or rescale regressors that nearly repeat others."
-    ))
-  }
+  if (!is.finite(found$deviance)) fail_redundant()
   learnt <- c(learnt, found)
   learnt$verdict <- mixed_verdict(learnt)
   learnt

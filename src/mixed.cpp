@@ -155,7 +155,7 @@ Rcpp::List mixed_predict(const Rcpp::List& from, const std::vector<double>& para
   Vector means(n), variances(n), paths(n * n_paths);
   const Size units = n_paths > 0 ? 2 * n : n;
   const double excess = with_system(problem, runtime, units, [&](mixed::System& system, Job& job) {
-    require(std::isfinite(evaluate(system, parameters)), "mixed model parameters");
+    require(std::isfinite(evaluate(system, parameters)), "likelihood");
     predict(system, problem, request, job, means.data(), variances.data());
     if (n_paths > 0) simulate(system, problem, request, job, drive, n_paths, seed, paths.data());
   });
@@ -180,7 +180,7 @@ Rcpp::List mixed_roll(const Rcpp::List& from, const std::vector<double>& paramet
   }
   Vector means(n), variances(n);
   const double excess = with_system(problem, runtime, n, [&](mixed::System& system, Job& job) {
-    require(std::isfinite(evaluate(system, parameters)), "mixed model parameters");
+    require(std::isfinite(evaluate(system, parameters)), "likelihood");
     const mixed::Dynamics dynamics(problem.state, &parameters[system.parameters().first.back()]);
     roll(system, problem, dynamics, windows, job, means.data(), variances.data());
   });

@@ -116,3 +116,11 @@ test_that("an ARIMA filter that has diverged is noticed", {
   fits$arma[1, 1] <- -0.999
   expect_true(has_diverged(fits, past))
 })
+
+test_that("taking effects out leaves a small count above zero", {
+  rows <- days_of_rides(400)
+  is_fair <- format(rows$date, "%d") == "15"
+  rows$y <- replace(rows$y * ifelse(is_fair, 3, 1), c(which(is_fair)[[3]], 50), 1)
+  model <- fit_rough(rows, holidays = data.frame(date = rows$date[is_fair]), screen = FALSE)
+  expect_gt(min(open_core(model)$past()$y), 0)
+})
