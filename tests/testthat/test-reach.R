@@ -118,9 +118,9 @@ test_that("an ARIMA filter that has diverged is noticed", {
 })
 
 test_that("taking effects out leaves a small count above zero", {
-  rows <- days_of_rides(400)
+  rows <- hours_of_rides(20 * 168)
   is_fair <- format(rows$date, "%d") == "15"
-  rows$y <- replace(rows$y * ifelse(is_fair, 3, 1), c(which(is_fair)[[3]], 50), 1)
+  rows$y <- replace(rows$y * ifelse(is_fair, 3, 1), which(is_fair)[[3]], 1)
   model <- fit_rough(rows, holidays = data.frame(date = rows$date[is_fair]), screen = FALSE)
   expect_gt(min(open_core(model)$past()$y), 0)
 })
