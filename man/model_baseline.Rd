@@ -25,6 +25,7 @@ The simple forecasts that any other model has to beat, fitted to each series alo
 \details{
 \itemize{
 \item \code{"seasonal"} repeats the latest value from the same point in the season, such as last Monday's.
+Where there is none, it repeats the latest of all.
 \item \code{"naive"} repeats the latest value.
 \item \code{"drift"} adds the average change per step to the latest value.
 \item \code{"mean"} gives the average of the training rows.
