@@ -25,6 +25,7 @@ test_that("the timetable is that of the recent past", {
   expect_equal(days_ahead(working | seq_len(500) == max(saturdays)), 1:5)
   expect_equal(days_ahead(weekday != 0 | seq_len(500) < 460), 1:6)
   expect_equal(days_ahead(weekday != 0 | seq_len(500) > 480), 0:6)
+  expect_equal(days_ahead(weekday != 0 | !seq_len(500) %in% 460:499), 0:6)
   expect_equal(days_ahead(!seq_len(500) %in% 470:495), 0:6)
   for (seed in 1:20) expect_equal(days_ahead(withr::with_seed(seed, runif(500) > 0.3)), 0:6)
 })
