@@ -33,8 +33,8 @@ calendar_parts <- function(fits, design, runtime) {
     .Call(`_foretide_calendar_parts`, fits, design, runtime)
 }
 
-conformal_scale <- function(errors, period, series, horizon, with_scores) {
-    .Call(`_foretide_conformal_scale`, errors, period, series, horizon, with_scores)
+conformal_scale <- function(errors, period, by_day, series, horizon, with_scores) {
+    .Call(`_foretide_conformal_scale`, errors, period, by_day, series, horizon, with_scores)
 }
 
 conformal_thresholds <- function(scores, side, probs, method, half_life, rate, runtime) {

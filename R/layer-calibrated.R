@@ -163,7 +163,8 @@ unmeasured_sd <- function(layer, dist, past, unsettled, targets) {
 # As conformal_scale(), with the season's factors also as a `shape` whose root size is 1.
 error_sizes <- function(record, targets = list(series = integer(), horizon = integer())) {
   period <- record$settings$period
-  sizes <- conformal_scale(record$errors, period, targets$series, targets$horizon, FALSE)
+  # A factor for each day of the year would make the bands bulge.
+  sizes <- conformal_scale(record$errors, period, FALSE, targets$series, targets$horizon, FALSE)
   c(sizes, list(shape = sizes$season / rowMeans(sqrt(sizes$season))^2))
 }
 

@@ -44,8 +44,9 @@ in_own_shape <- function(bounds, shapes, series) {
 
 # The past errors as `scores`, and the `size` that a score of 1 has in each target.
 scale_record <- function(record, dist, targets) {
+  settings <- record$settings
   scaled <- conformal_scale(
-    record$errors, record$settings$period, targets$series, targets$horizon, TRUE
+    record$errors, settings$period, settings$daily, targets$series, targets$horizon, TRUE
   )
   scaled$size <- scaled$size * spread(record, dist, targets)
   scaled

@@ -34,7 +34,7 @@ record_settings <- function(layer, history) {
   daily <- isTRUE(steps_in(history$timeline, "day") == 1)
   method <- options$method %||% "weighted"
   list(
-    method = method, horizon = horizon, period = period,
+    method = method, horizon = horizon, period = period, daily = daily,
     symmetric = options$symmetric %||% TRUE,
     # Each holiday, and a forecast of a year, is then seen twice.
     steps = steps %||% min(max(usual_steps, 730 * daily), max(2, affordable %/% 4)),

@@ -31,9 +31,9 @@
 #' @section Series:
 #' The model forecasts from every origin in the calibration stretch, with its parameters fixed.
 #' Each error is divided by the size of the errors that its series had lately made at that point of
-#' the season. The results are pooled across series for each horizon, and across neighbouring
-#' horizons where they are few. [advance()] adds the errors that new rows reveal. Rows that are
-#' [screened out][anomalies] give none.
+#' the season and, for daily data, of the year. The results are pooled across series for each
+#' horizon, and across neighbouring horizons where they are few. [advance()] adds the errors that
+#' new rows reveal. Rows that are [screened out][anomalies] give none.
 #'
 #' * `"split"` takes the order statistic. It has the guarantee for tables if the scaled errors are
 #'   exchangeable, which those of a series are at best nearly.

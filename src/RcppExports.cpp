@@ -119,16 +119,17 @@ BEGIN_RCPP
 END_RCPP
 }
 // conformal_scale
-Rcpp::List conformal_scale(const Rcpp::NumericVector& errors, int period, const Rcpp::IntegerVector& series, const Rcpp::IntegerVector& horizon, bool with_scores);
-RcppExport SEXP _foretide_conformal_scale(SEXP errorsSEXP, SEXP periodSEXP, SEXP seriesSEXP, SEXP horizonSEXP, SEXP with_scoresSEXP) {
+Rcpp::List conformal_scale(const Rcpp::NumericVector& errors, int period, bool by_day, const Rcpp::IntegerVector& series, const Rcpp::IntegerVector& horizon, bool with_scores);
+RcppExport SEXP _foretide_conformal_scale(SEXP errorsSEXP, SEXP periodSEXP, SEXP by_daySEXP, SEXP seriesSEXP, SEXP horizonSEXP, SEXP with_scoresSEXP) {
 BEGIN_RCPP
     Rcpp::RObject rcpp_result_gen;
     Rcpp::traits::input_parameter< const Rcpp::NumericVector& >::type errors(errorsSEXP);
     Rcpp::traits::input_parameter< int >::type period(periodSEXP);
+    Rcpp::traits::input_parameter< bool >::type by_day(by_daySEXP);
     Rcpp::traits::input_parameter< const Rcpp::IntegerVector& >::type series(seriesSEXP);
     Rcpp::traits::input_parameter< const Rcpp::IntegerVector& >::type horizon(horizonSEXP);
     Rcpp::traits::input_parameter< bool >::type with_scores(with_scoresSEXP);
-    rcpp_result_gen = Rcpp::wrap(conformal_scale(errors, period, series, horizon, with_scores));
+    rcpp_result_gen = Rcpp::wrap(conformal_scale(errors, period, by_day, series, horizon, with_scores));
     return rcpp_result_gen;
 END_RCPP
 }
@@ -648,7 +649,7 @@ static const R_CallMethodDef CallEntries[] = {
     {"_foretide_calendar_predict", (DL_FUNC) &_foretide_calendar_predict, 5},
     {"_foretide_calendar_simulate", (DL_FUNC) &_foretide_calendar_simulate, 5},
     {"_foretide_calendar_parts", (DL_FUNC) &_foretide_calendar_parts, 3},
-    {"_foretide_conformal_scale", (DL_FUNC) &_foretide_conformal_scale, 5},
+    {"_foretide_conformal_scale", (DL_FUNC) &_foretide_conformal_scale, 6},
     {"_foretide_conformal_thresholds", (DL_FUNC) &_foretide_conformal_thresholds, 7},
     {"_foretide_conformal_shapes", (DL_FUNC) &_foretide_conformal_shapes, 2},
     {"_foretide_conformal_order_statistic", (DL_FUNC) &_foretide_conformal_order_statistic, 2},

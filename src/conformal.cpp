@@ -21,7 +21,7 @@ void require_half_life(double half_life) {
 }  // namespace
 
 // [[Rcpp::export(rng = false)]]
-Rcpp::List conformal_scale(const Rcpp::NumericVector& errors, int period,
+Rcpp::List conformal_scale(const Rcpp::NumericVector& errors, int period, bool by_day,
                            const Rcpp::IntegerVector& series, const Rcpp::IntegerVector& horizon,
                            bool with_scores) {
   require(period >= 1 && period <= kLongestPeriod && series.size() == horizon.size(),
@@ -35,7 +35,7 @@ Rcpp::List conformal_scale(const Rcpp::NumericVector& errors, int period,
   if (with_scores) scores.attr("dim") = errors.attr("dim");
   arma::cube output = with_scores ? view_cube(scores) : arma::cube();
   const conformal::Sizes sizes =
-      conformal::scale_errors(view_cube(errors), period, targets, output);
+      conformal::scale_errors(view_cube(errors), period, by_day, targets, output);
   const Rcpp::NumericMatrix season(static_cast<int>(sizes.lasting.size()), period,
                                    sizes.season.begin());
   return Rcpp::List::create(Rcpp::Named("scores") = scores, Rcpp::Named("size") = sizes.coming,

@@ -28,9 +28,10 @@ struct Sizes {
 };
 
 // The sizes that each series' errors give reason to expect. Unless `scores` is empty, it gets each
-// error over the size that was expected at its origin. Past its horizons, recent errors fade.
-Sizes scale_errors(const arma::cube& errors, arma::uword period, const std::vector<Target>& targets,
-                   arma::cube& scores);
+// error over the size that was expected at its origin. Daily errors may also be sized `by_day` of
+// the year. Past its horizons, recent errors fade.
+Sizes scale_errors(const arma::cube& errors, arma::uword period, bool by_day,
+                   const std::vector<Target>& targets, arma::cube& scores);
 
 // A few quantiles of the size of a score: in a row for each series, from its recent scores shrunk
 // towards the pool's, and in a last row for the pool. They are infinite if the pool is too small.

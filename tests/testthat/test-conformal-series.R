@@ -183,7 +183,7 @@ test_that("totals by period add what has been observed", {
   expect_error(forecast_total(model, horizon = 7, observed = TRUE), "needs a")
 })
 
-test_that("intervals widen where errors were large on that weekday, and not on that date", {
+test_that("intervals widen where errors were large in earlier weeks and years", {
   withr::local_seed(12)
   rows <- data.frame(date = seq(as.Date("2010-01-01"), as.Date("2019-12-10"), by = 1))
   is_busy <- function(date) format(date, "%u") == "5"
@@ -194,7 +194,7 @@ test_that("intervals widen where errors were large on that weekday, and not on t
   width <- ahead$.pred_upper - ahead$.pred_lower
   widths <- tapply(width, list(is_busy(ahead$date), is_festive(ahead$date)), mean)
   expect_gt(widths[["TRUE", "FALSE"]], 2 * widths[["FALSE", "FALSE"]])
-  expect_lt(widths[["FALSE", "TRUE"]], 1.2 * widths[["FALSE", "FALSE"]])
+  expect_gt(widths[["FALSE", "TRUE"]], 2 * widths[["FALSE", "FALSE"]])
 })
 
 test_that("a model that calibrates itself can be calibrated again", {
